@@ -1,0 +1,1 @@
+"""Built-in data, tables and folders of images."""

@@ -1,0 +1,72 @@
+"""Labelled images, in memory or on disk, and the one way an image file is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+SIXTEEN_TO_EIGHT_BITS = 8
+
+
+def read_image(source: Any, size: int) -> NDArray[np.uint8]:
+    """The central square of a picture, upright, as (size, size, 3) bytes.
+
+    `source` is a path or an open binary file. Transparent areas become white.
+    """
+    try:
+        with Image.open(source) as stored:
+            image = ImageOps.exif_transpose(stored)
+            if image.mode.startswith("I;16"):  # convert() would clip these to white
+                image = Image.fromarray(np.asarray(image) >> SIXTEEN_TO_EIGHT_BITS)
+            if image.has_transparency_data:
+                white = Image.new("RGBA", image.size, "white")
+                image = Image.alpha_composite(white, image.convert("RGBA"))
+            return np.array(ImageOps.fit(image.convert("RGB"), (size, size)))
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        name = getattr(source, "name", "the file") if hasattr(source, "read") else source
+        raise ValueError(f"{name} cannot be read as an image: {error}") from error
+
+
+@dataclass(frozen=True)
+class ImageFiles:
+    """Files that index like an (n, size, size, 3) array, and are read only when indexed."""
+
+    paths: Sequence[Path]
+    size: int
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __getitem__(self, rows: Any) -> NDArray[np.uint8]:
+        if np.isscalar(rows):
+            return read_image(self.paths[int(rows)], self.size)  # type: ignore[arg-type]
+        return np.stack([self[row] for row in np.arange(len(self))[rows]])
+
+
+@dataclass(frozen=True)
+class Split:
+    """Images and the name of each one's class."""
+
+    images: NDArray[np.uint8] | ImageFiles
+    labels: NDArray[np.str_]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+@dataclass(frozen=True)
+class ImageData:
+    """A data set. `class_attributes` has a row for each of `classes`, which are sorted."""
+
+    train: Split
+    test: Split
+    class_attributes: NDArray[np.bool_] | None = None
+    attribute_names: Sequence[str] | None = None
+
+    @property
+    def classes(self) -> NDArray[np.str_]:
+        return np.unique(self.train.labels)

@@ -1,0 +1,1 @@
+"""RDTC: its two networks, their training, and distilling them into a `Tree`."""

@@ -1,0 +1,46 @@
+"""One decision, question by question."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Step:
+    """A question that a node asked, and its answer."""
+
+    node: int
+    feature: int
+    question: str
+    answer: bool
+    observed: Any
+    """What the row holds for this feature; None if it is missing."""
+    confidence: float | None
+    """The observer's probability for its answer; None for a question about a table's column."""
+    value: NDArray[np.float64] = field(compare=False, repr=False)
+    """The class probabilities, or the mean target, once the answer is known."""
+
+    def __str__(self) -> str:
+        text = f"{self.question} {'yes' if self.answer else 'no'}"
+        if self.observed is None:
+            return f"{text} (missing)"
+        return text if self.confidence is None else f"{text} ({self.confidence:.0%} sure)"
+
+
+@dataclass(frozen=True)
+class Path:
+    """The way from the root to a leaf. Print it to read the decision."""
+
+    steps: tuple[Step, ...]
+    leaf: int
+    prediction: Any
+
+    @property
+    def nodes(self) -> list[int]:
+        return [*(step.node for step in self.steps), self.leaf]
+
+    def __str__(self) -> str:
+        lines = [f"{number}. {step}" for number, step in enumerate(self.steps, start=1)]
+        return "\n".join([*lines, f"Prediction: {self.prediction}"])

@@ -1,0 +1,1 @@
+"""Pictures and widgets. They know `Tree` and `Path`, and never torch."""

@@ -1,0 +1,40 @@
+"""Files that are written whole or not at all, and that say which format they are in."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+
+def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+    path = Path(path)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_document(path: str | os.PathLike[str], kind: str, version: int, body: dict) -> None:
+    document = {"format": kind, "version": version, **body}
+    write_atomically(path, json.dumps(document, ensure_ascii=False, allow_nan=False).encode())
+
+
+def read_document(path: str | os.PathLike[str], kind: str, version: int) -> dict[str, Any]:
+    """The JSON in `path`, once it is known to be a `kind` file no newer than `version`."""
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged, or is not JSON: {error}") from error
+    if not isinstance(document, dict) or document.get("format") != kind:
+        raise ValueError(f"{path} is not an {kind} file.")
+    if document.get("version") not in range(1, version + 1):
+        raise ValueError(
+            f"{path} has format version {document.get('version')!r}, and this rdtc_lib reads up "
+            f"to {version}. Update the course to open it."
+        )
+    return document

@@ -1,0 +1,249 @@
+"""The tree that every model in the course ends as."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rdtc_lib.features import Feature, encode
+from rdtc_lib.path import Path, Step
+from rdtc_lib.pruning import collapse_strengths
+
+LEAF = -1
+
+Nodes = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """A binary tree as arrays with an entry for each node (lesson 02).
+
+    Node 0 is the root and children come after their parents, so nothing here needs recursion.
+    """
+
+    features: tuple[Feature, ...]
+    classes: NDArray[Any] | None
+    """None for regression."""
+    feature: Nodes
+    """The column that each node asks about. This, `yes` and `no` are LEAF at a leaf."""
+    yes: Nodes
+    no: Nodes
+    threshold: NDArray[np.float64]
+    """One half for an observer's answer."""
+    missing_yes: NDArray[np.bool_]
+    """Whether a missing value, or a category never seen, counts as yes."""
+    value: NDArray[np.float64]
+    """(nodes, classes) probabilities, or (nodes, 1) mean targets."""
+    weight: NDArray[np.float64]
+    """The number, or total weight, of the training rows that reach each node."""
+    impurity: NDArray[np.float64]
+    """The mean cost of those rows: Gini, entropy or squared error, and RDTC's error rate."""
+    yes_categories: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    """For each node that asks about a category, the positions of those that answer yes."""
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.feature)
+
+    @property
+    def n_leaves(self) -> int:
+        return int(self.is_leaf.sum())
+
+    @property
+    def depth(self) -> int:
+        return int(self.node_depth.max())
+
+    @cached_property
+    def is_leaf(self) -> NDArray[np.bool_]:
+        return self.feature == LEAF
+
+    @cached_property
+    def parent(self) -> Nodes:
+        """Each node's parent; the root is its own."""
+        parent, inner = np.zeros(self.n_nodes, dtype=np.intp), np.flatnonzero(~self.is_leaf)
+        parent[self.yes[inner]] = parent[self.no[inner]] = inner
+        return parent
+
+    @cached_property
+    def node_depth(self) -> Nodes:
+        depth = np.zeros(self.n_nodes, dtype=np.intp)
+        for level, nodes in enumerate(self._levels(self.is_leaf)):
+            depth[nodes] = level
+        return depth
+
+    @cached_property
+    def node_prediction(self) -> NDArray[Any]:
+        """What each node would predict if it were a leaf."""
+        return self.value[:, 0] if self.classes is None else self.classes[self.value.argmax(1)]
+
+    def question(self, node: int) -> str:
+        feature = self.features[self.feature[node]]
+        return feature.question(self.threshold[node], self.yes_categories.get(node, ()))
+
+    def apply(self, X: ArrayLike) -> Nodes:
+        """The leaf that each row reaches."""
+        rows = encode(X, self.features)
+        leaves = np.zeros(len(rows), dtype=np.intp)
+        for walking, nodes in self.walk(rows):
+            leaves[walking] = nodes
+        return leaves
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        return self.node_prediction[self.apply(X)]
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        if self.classes is None:
+            raise ValueError("A regression tree has no class probabilities; use predict.")
+        return self.value[self.apply(X)]
+
+    def explain(self, X: ArrayLike) -> list[Path]:
+        """Each row's way from the root to its leaf."""
+        rows = encode(X, self.features)
+        visited: list[list[int]] = [[] for _ in rows]
+        for walking, nodes in self.walk(rows):
+            for row, node in zip(walking.tolist(), nodes.tolist(), strict=True):
+                visited[row].append(node)
+        return [self.path_along(nodes, row) for nodes, row in zip(visited, rows, strict=True)]
+
+    def walk(self, rows: NDArray[np.floating]) -> Iterator[tuple[Nodes, Nodes]]:
+        """For each depth from 0: which encoded rows get that far, and the nodes they are at."""
+        walking, nodes = np.arange(len(rows)), np.zeros(len(rows), dtype=np.intp)
+        while len(walking):
+            yield walking, nodes
+            if (done := self.is_leaf[nodes]).any():
+                walking, nodes = walking[~done], nodes[~done]
+            holds = self.holds(nodes, rows[walking, self.feature[nodes]])
+            nodes = self._children[2 * nodes + holds]
+
+    def holds(self, nodes: Nodes, observed: NDArray[np.floating]) -> NDArray[np.bool_]:
+        """Whether each node's question holds for the encoded value beside it."""
+        holds = observed <= self.threshold[nodes]
+        if self._asks_observer is not None:
+            holds ^= self._asks_observer[nodes]
+        missing = np.isnan(observed)
+        if self.yes_categories:
+            asks_set, yes_pairs = self._category_lookup
+            here = asks_set[nodes] & ~missing
+            pairs = observed[here].astype(np.intp) * self.n_nodes + nodes[here]
+            holds[here] = np.isin(pairs, yes_pairs)
+        if missing.any():
+            holds[missing] = self.missing_yes[nodes[missing]]
+        return holds
+
+    def path_along(self, nodes: list[int], row: NDArray[np.floating]) -> Path:
+        """The path of an encoded row through `nodes`, whether or not its answers lead there."""
+        steps = []
+        for node, child in pairwise(nodes):
+            column, answer = int(self.feature[node]), bool(child == self.yes[node])
+            observed = self.features[column].read(row[column])
+            confidence = None
+            if self.features[column].kind == "answer" and observed is not None:
+                confidence = observed if answer else 1 - observed
+            question = self.question(node)
+            steps.append(
+                Step(node, column, question, answer, observed, confidence, self.value[child])
+            )
+        return Path(tuple(steps), nodes[-1], self.node_prediction.item(nodes[-1]))
+
+    def cut(self, new_leaves: ArrayLike) -> Tree:
+        """A copy in which the given nodes (numbers, or a mask) are leaves. Nodes keep their order."""
+        is_leaf = self.is_leaf.copy()
+        if np.size(new_leaves):
+            is_leaf[np.asarray(new_leaves)] = True
+        kept = np.sort(np.concatenate(list(self._levels(is_leaf))))
+        number = np.full(self.n_nodes, LEAF)
+        number[kept] = np.arange(len(kept))
+        return replace(
+            self,
+            feature=np.where(is_leaf, LEAF, self.feature)[kept],
+            yes=np.where(is_leaf, LEAF, number[self.yes])[kept],
+            no=np.where(is_leaf, LEAF, number[self.no])[kept],
+            threshold=self.threshold[kept],
+            missing_yes=self.missing_yes[kept],
+            value=self.value[kept],
+            weight=self.weight[kept],
+            impurity=self.impurity[kept],
+            yes_categories={
+                int(number[node]): codes
+                for node, codes in self.yes_categories.items()
+                if number[node] != LEAF and not is_leaf[node]
+            },
+        )
+
+    @cached_property
+    def cost(self) -> NDArray[np.float64]:
+        """Each node's share of the training cost, were it a leaf."""
+        return self.impurity * self.weight / self.weight[0]
+
+    @cached_property
+    def collapse_strength(self) -> NDArray[np.float64]:
+        """The pruning strength at which each node's question goes; 0 at a leaf."""
+        return collapse_strengths(self.yes, self.no, self.cost)
+
+    def prune(self, strength: float) -> Tree:
+        """The smallest subtree that minimises cost + strength × leaves (lesson 03)."""
+        return self.cut(self.collapse_strength <= strength)
+
+    def pruning_path(self) -> tuple[NDArray[np.float64], NDArray[np.float64], Nodes]:
+        """The strengths at which the pruned tree changes, and its cost and leaves from each on."""
+        inner = np.flatnonzero(~self.is_leaf)
+        strengths, stage = np.unique(
+            np.append(self.collapse_strength[inner], 0), return_inverse=True
+        )
+        gain = self.cost[inner] - self.cost[self.yes[inner]] - self.cost[self.no[inner]]
+        lost = np.bincount(stage[:-1], gain, minlength=len(strengths)).cumsum()
+        removed = np.bincount(stage[:-1], minlength=len(strengths)).cumsum()
+        return strengths, self.cost[self.is_leaf].sum() + lost, self.n_leaves - removed
+
+    def to_svg(self, **options: Any) -> str:
+        """A picture of the tree. `rdtc_lib.show.svg.draw_tree` lists the options."""
+        from rdtc_lib.show.svg import draw_tree
+
+        return draw_tree(self, **options)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the tree as JSON."""
+        from rdtc_lib.tree_file import save_tree
+
+        save_tree(self, path)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Tree:
+        from rdtc_lib.tree_file import load_tree
+
+        return load_tree(path)
+
+    def __repr__(self) -> str:
+        return f"Tree(nodes={self.n_nodes}, leaves={self.n_leaves}, depth={self.depth})"
+
+    def _levels(self, is_leaf: NDArray[np.bool_]) -> Iterator[Nodes]:
+        nodes = np.zeros(1, dtype=np.intp)
+        while len(nodes):
+            yield nodes
+            inner = nodes[~is_leaf[nodes]]
+            nodes = np.concatenate([self.yes[inner], self.no[inner]])
+
+    @cached_property
+    def _children(self) -> Nodes:
+        """Entry 2 × node + answer is the next node: one look-up in place of three."""
+        return np.column_stack([self.no, self.yes]).ravel()
+
+    @cached_property
+    def _asks_observer(self) -> NDArray[np.bool_] | None:
+        is_answer = np.array([feature.kind == "answer" for feature in self.features])
+        return is_answer[self.feature] if is_answer.any() else None
+
+    @cached_property
+    def _category_lookup(self) -> tuple[NDArray[np.bool_], Nodes]:
+        """Which nodes ask about a category, and every (category, node) that is a yes, as a key."""
+        asks_set = np.zeros(self.n_nodes, dtype=bool)
+        asks_set[list(self.yes_categories)] = True
+        sets = self.yes_categories.items()
+        return asks_set, np.array([c * self.n_nodes + node for node, codes in sets for c in codes])
