@@ -7,13 +7,36 @@ from rdtc_lib.path import Path, Step
 from rdtc_lib.tree import Tree
 
 if TYPE_CHECKING:
+    from rdtc_lib.classic.boosting import BoostingClassifier, BoostingRegressor
+    from rdtc_lib.classic.cart import CARTClassifier, CARTRegressor
+    from rdtc_lib.classic.forest import ForestClassifier, ForestRegressor
+    from rdtc_lib.datasets.tables import read_table
     from rdtc_lib.neural.classifier import RDTCClassifier
 
-__all__ = ["Path", "RDTCClassifier", "Step", "Tree"]
+__all__ = [
+    "BoostingClassifier",
+    "BoostingRegressor",
+    "CARTClassifier",
+    "CARTRegressor",
+    "ForestClassifier",
+    "ForestRegressor",
+    "Path",
+    "RDTCClassifier",
+    "Step",
+    "Tree",
+    "read_table",
+]
 
 # Imported on first use: torch and scikit-learn each take seconds to load.
 _HOMES = {
+    "BoostingClassifier": "classic.boosting",
+    "BoostingRegressor": "classic.boosting",
+    "CARTClassifier": "classic.cart",
+    "CARTRegressor": "classic.cart",
+    "ForestClassifier": "classic.forest",
+    "ForestRegressor": "classic.forest",
     "RDTCClassifier": "neural.classifier",
+    "read_table": "datasets.tables",
 }
 
 

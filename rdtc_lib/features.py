@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 SHOWN_DIGITS = 5
+# What pandas' infer_dtype calls a column's values.
+CATEGORY_CONTENT = {"string", "boolean", "categorical"}
+NUMBER_CONTENT = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,9 @@ class Feature:
     kind: Literal["number", "category", "answer"] = "number"
     categories: tuple[Any, ...] = ()
 
-    def question(self, threshold: float, codes: Iterable[int] = ()) -> str:
+    def question(
+        self, threshold: float, codes: Iterable[int] = (), observed: float = np.nan
+    ) -> str:
         if self.kind == "answer":
             return self.name if self.name.endswith("?") else f"{self.name}?"
         if self.kind == "category":
@@ -30,7 +35,7 @@ class Feature:
             return f"Is {self.name} {', '.join(others) + ' or ' if others else ''}{last}?"
         if threshold == np.inf:
             return f"Is {self.name} known?"
-        return f"Is {self.name} ≤ {format_number(threshold)}?"
+        return f"Is {self.name} ≤ {format_threshold(threshold, observed)}?"
 
     def read(self, value: float) -> Any:
         """An encoded value as the table had it, or None where it is missing."""
@@ -46,6 +51,71 @@ def format_number(value: float) -> str:
     return f"{value:.{SHOWN_DIGITS}g}"
 
 
+def format_threshold(threshold: float, observed: float = np.nan) -> str:
+    """A rounded threshold that `observed` is on the same side of as the exact one."""
+    text, digits = format_number(threshold), SHOWN_DIGITS
+    while (observed <= float(text)) != (observed <= threshold):
+        digits += 1  # 17 digits are exact, so this ends
+        text = np.format_float_positional(threshold, digits, fractional=False, trim="-")
+    return text
+
+
+def default_names(n_columns: int) -> list[str]:
+    return [f"x{index}" for index in range(n_columns)]
+
+
+def describe(X: Any, categorical: Iterable[str | int] | None = None) -> tuple[Feature, ...]:
+    """The features of a training table.
+
+    A DataFrame's columns of text, booleans or dtype `category` are categories, and so are the
+    columns whose names or positions are in `categorical`.
+    """
+    if not hasattr(X, "columns") and categorical is None:
+        return tuple(map(Feature, default_names(np.shape(X)[1])))
+    import pandas as pd  # only tables pay for this import
+
+    frame = _as_frame(X)
+    names = [str(column) for column in frame.columns]
+    if not any(isinstance(column, str) for column in frame.columns):
+        names = default_names(len(names))
+    if len(set(names)) < len(names):
+        raise ValueError(f"Each column needs a name of its own; X has {names}.")
+    listed = (
+        [categorical]
+        if isinstance(categorical, str)
+        else list(() if categorical is None else categorical)
+    )
+    for item in listed:
+        if isinstance(item, bool | np.bool_) or item not in [*names, *range(len(names))]:
+            raise ValueError(f"categorical_features lists {item!r}, which is no column of X.")
+
+    features = []
+    for index, name in enumerate(names):
+        column = frame.iloc[:, index]
+        content = pd.api.types.infer_dtype(column)
+        if content in CATEGORY_CONTENT or name in listed or index in listed:
+            categories = tuple(pd.Categorical(column).categories.tolist())
+            features.append(Feature(name, "category", categories))
+        elif content in NUMBER_CONTENT:
+            features.append(Feature(name))
+        else:
+            raise ValueError(
+                f"Column {name!r} holds {content} values. Convert it to numbers or to text, "
+                "or list it in categorical_features."
+            )
+    return tuple(features)
+
+
+def _as_frame(X: Any) -> Any:
+    import pandas as pd
+
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "columns"):  # another library's table
+        return pd.DataFrame({name: np.asarray(X[name]) for name in X.columns})
+    return pd.DataFrame(X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object))
+
+
 def encode(X: Any, features: Sequence[Feature]) -> NDArray[np.floating]:
     """An array or DataFrame as floats: categories by position, and NaN for missing or unseen.
 
@@ -53,7 +123,7 @@ def encode(X: Any, features: Sequence[Feature]) -> NDArray[np.floating]:
     """
     names = [feature.name for feature in features]
     if hasattr(X, "columns"):
-        X = _columns_in_order(X, names)
+        X = _columns_in_order(_as_frame(X), names)
     elif not isinstance(X, np.ndarray):
         mixed = any(feature.kind == "category" for feature in features)
         X = np.asarray(X, dtype=object if mixed else None)
@@ -72,7 +142,7 @@ def _columns_in_order(frame: Any, names: list[str]) -> Any:
     if given == names:
         return frame
     if missing := [name for name in names if name not in given]:
-        unnamed = names == [f"x{index}" for index in range(len(names))]
+        unnamed = names == default_names(len(names))
         if unnamed or not any(isinstance(column, str) for column in frame.columns):
             return frame
         raise ValueError(f"X lacks the columns {missing}, which the tree was grown with.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -83,13 +83,17 @@ class Tree:
         """What each node would predict if it were a leaf."""
         return self.value[:, 0] if self.classes is None else self.classes[self.value.argmax(1)]
 
-    def question(self, node: int) -> str:
+    def question(self, node: int, observed: float = np.nan) -> str:
+        """A node's question, with enough digits that it reads true for `observed`, if given."""
         feature = self.features[self.feature[node]]
-        return feature.question(self.threshold[node], self.yes_categories.get(node, ()))
+        return feature.question(self.threshold[node], self.yes_categories.get(node, ()), observed)
 
     def apply(self, X: ArrayLike) -> Nodes:
         """The leaf that each row reaches."""
-        rows = encode(X, self.features)
+        return self.leaves(encode(X, self.features))
+
+    def leaves(self, rows: NDArray[np.floating]) -> Nodes:
+        """The leaf that each encoded row reaches."""
         leaves = np.zeros(len(rows), dtype=np.intp)
         for walking, nodes in self.walk(rows):
             leaves[walking] = nodes
@@ -146,14 +150,14 @@ class Tree:
             confidence = None
             if self.features[column].kind == "answer" and observed is not None:
                 confidence = observed if answer else 1 - observed
-            question = self.question(node)
+            question = self.question(node, float(row[column]))
             steps.append(
                 Step(node, column, question, answer, observed, confidence, self.value[child])
             )
         return Path(tuple(steps), nodes[-1], self.node_prediction.item(nodes[-1]))
 
     def cut(self, new_leaves: ArrayLike) -> Tree:
-        """A copy in which the given nodes (numbers, or a mask) are leaves. Nodes keep their order."""
+        """A copy with the given nodes (numbers, or a mask) as leaves. Nodes keep their order."""
         is_leaf = self.is_leaf.copy()
         if np.size(new_leaves):
             is_leaf[np.asarray(new_leaves)] = True
@@ -183,6 +187,25 @@ class Tree:
         return self.impurity * self.weight / self.weight[0]
 
     @cached_property
+    def gain(self) -> NDArray[np.float64]:
+        """The cost that each node's question removes; 0 at a leaf."""
+        return np.where(self.is_leaf, 0, self.cost - self.cost[self.yes] - self.cost[self.no])
+
+    @cached_property
+    def feature_gains(self) -> NDArray[np.float64]:
+        """The cost that the questions about each feature remove between them (lesson 04)."""
+        gains, inner = np.zeros(len(self.features)), ~self.is_leaf
+        np.add.at(gains, self.feature[inner], np.maximum(self.gain[inner], 0))
+        return gains
+
+    def totals(self, leaves: Nodes, amounts: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Each node's sum of `amounts` over the rows that pass through it, given their leaves."""
+        totals = np.bincount(leaves, amounts, minlength=self.n_nodes).astype(np.float64)
+        for node in np.flatnonzero(~self.is_leaf)[::-1]:
+            totals[node] = totals[self.yes[node]] + totals[self.no[node]]
+        return totals
+
+    @cached_property
     def collapse_strength(self) -> NDArray[np.float64]:
         """The pruning strength at which each node's question goes; 0 at a leaf."""
         return collapse_strengths(self.yes, self.no, self.cost)
@@ -197,8 +220,7 @@ class Tree:
         strengths, stage = np.unique(
             np.append(self.collapse_strength[inner], 0), return_inverse=True
         )
-        gain = self.cost[inner] - self.cost[self.yes[inner]] - self.cost[self.no[inner]]
-        lost = np.bincount(stage[:-1], gain, minlength=len(strengths)).cumsum()
+        lost = np.bincount(stage[:-1], self.gain[inner], minlength=len(strengths)).cumsum()
         removed = np.bincount(stage[:-1], minlength=len(strengths)).cumsum()
         return strengths, self.cost[self.is_leaf].sum() + lost, self.n_leaves - removed
 
@@ -219,6 +241,18 @@ class Tree:
         from rdtc_lib.tree_file import load_tree
 
         return load_tree(path)
+
+    @staticmethod
+    def from_sklearn(
+        fitted: Any, feature_names: Sequence[str] | None = None, classes: ArrayLike | None = None
+    ) -> Tree:
+        """A fitted scikit-learn tree, with the same node numbers and every row in the same leaf.
+
+        A member of a forest knows neither the names nor the labels: pass the forest's.
+        """
+        from rdtc_lib.sklearn_trees import convert
+
+        return convert(fitted, feature_names, classes)
 
     def __repr__(self) -> str:
         return f"Tree(nodes={self.n_nodes}, leaves={self.n_leaves}, depth={self.depth})"

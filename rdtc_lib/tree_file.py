@@ -1,4 +1,4 @@
-"""A `Tree` as JSON. docs/formats.md describes the file."""
+"""A `Tree` as JSON. docs/tree-file.md describes the file."""
 
 import os
 from typing import Any

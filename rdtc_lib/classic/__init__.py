@@ -1,0 +1,1 @@
+"""CART, forests and boosting in NumPy (lessons 01 to 05)."""

@@ -1,0 +1,90 @@
+"""What the estimators share: checking their settings and their data."""
+
+from abc import ABC, abstractmethod
+from math import ceil
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import Tags, check_array, check_consistent_length, check_scalar, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+
+from rdtc_lib.classic.segments import Floats
+from rdtc_lib.classic.table import Table
+from rdtc_lib.features import describe, encode
+
+NUMBERS = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
+
+
+class TableEstimator(BaseEstimator, ABC):
+    categorical_features: Any
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from an array, or from a DataFrame whose text columns are categories."""
+        validate_data(self, X, y, skip_check_array=True)
+        if not hasattr(X, "columns") and self.categorical_features is None:
+            X = check_array(X, estimator=self, input_name="X", **NUMBERS)
+        self.features_ = describe(X, self.categorical_features)
+        rows = check_array(encode(X, self.features_), input_name="X", **NUMBERS)
+        target = column_or_1d(y, warn=True)
+        check_consistent_length(rows, target)
+        if is_classifier(self):
+            self.classes_, target = _class_positions(target)
+        else:
+            target = check_array(target, dtype=np.float64, ensure_2d=False, input_name="y")
+            if np.abs(target).max() > 1e150:
+                raise ValueError("y holds values too large to square. Rescale it.")
+        weight = _check_sample_weight(sample_weight, rows, dtype=np.float64)
+        if weight.min() < 0 or not weight.any():
+            raise ValueError("Sample weights must not be negative, nor all zero.")
+        self._fit(Table(rows, self.features_), target, weight)
+        return self
+
+    @abstractmethod
+    def _fit(self, table: Table, y: NDArray[Any], weight: Floats) -> None: ...
+
+    def _encode(self, X: Any) -> NDArray[np.floating]:
+        check_is_fitted(self)
+        if hasattr(X, "columns") or any(f.kind == "category" for f in self.features_):
+            X = encode(X, self.features_)
+        rows = check_array(X, estimator=self, input_name="X", **NUMBERS)
+        if rows.shape[1] != len(self.features_):
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{len(self.features_)} features as input."
+            )
+        return rows
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _class_positions(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    try:
+        check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
+        return np.unique(y, return_inverse=True)
+    except TypeError as error:
+        raise ValueError("y has missing labels, or mixes text with numbers.") from error
+
+
+def checked_count(name: str, value: Any, total: int, least: int = 1, rounding: Any = ceil) -> int:
+    """A setting that is either a count or a fraction of `total`."""
+    if isinstance(value, Integral):
+        return check_scalar(value, name, Integral, min_val=least)
+    check_scalar(value, name, Real, min_val=0, max_val=1, include_boundaries="right")
+    return max(least, rounding(value * total))
+
+
+def checked_amount(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not float(value) >= 0:
+        raise ValueError(f"{name} must be a number, 0 or more, not {value!r}.")
+    return float(value)
+
+
+def fractions(amounts: Floats) -> Floats:
+    return amounts / (amounts.sum() or 1)

@@ -1,0 +1,60 @@
+"""The search for the best set of categories (lesson 02)."""
+
+import numpy as np
+
+from rdtc_lib.classic.level import Level
+from rdtc_lib.classic.segments import Bools, Floats, Ints, Segments
+from rdtc_lib.classic.splits import TIE
+
+FEW_CATEGORIES = 10
+
+
+def best_sets(level: Level, codes: Floats) -> tuple[Floats, Bools]:
+    """Each node's lowest cost over sets of one column's categories, and each row's answer."""
+    width = int(np.fmax.reduce(codes, initial=0)) + 2  # missing is one more category, the last
+    keys = level.nodes.index * width + np.fmin(codes, width - 1).astype(np.intp)
+    keys, group = np.unique(keys, return_inverse=True)  # a group is one category in one node
+    sums = np.zeros((len(keys), 2 + level.n_labels))  # rows, W, then each Sₖ
+    sums[:, 0], sums[:, 1] = np.bincount(group), np.bincount(group, level.share)
+    np.add.at(sums, (group, 2 + level.label), level.amount)
+
+    nodes = Segments(np.bincount(keys // width))
+    lowest, in_set = np.full(len(nodes), np.inf), np.zeros(len(keys), dtype=bool)
+    for size in set(nodes.sizes.tolist()) - {1}:  # nodes with equally many categories go together
+        alike = np.flatnonzero(nodes.sizes == size)
+        groups = nodes.starts[alike, None] + np.arange(size)
+        lowest[alike], in_set[groups] = _best_of(level, sums[groups])
+
+    # Yes goes to the side that names fewer categories, so long as it names one.
+    named = keys % width < width - 1
+    inside, outside = nodes.sum(named & in_set), nodes.sum(named & ~in_set)
+    swap = (inside == 0) | ((outside > 0) & (outside < inside))
+    return lowest, (in_set ^ nodes.spread(swap))[group]
+
+
+def _best_of(level: Level, sums: Floats) -> tuple[Floats, Bools]:
+    """The best cost and set of each node, given sums of shape (nodes, categories, 2 + labels)."""
+    n_nodes, size, _ = sums.shape
+    if size <= FEW_CATEGORIES:
+        sets = np.arange(1, 2 ** (size - 1))[:, None] >> np.arange(size) & 1
+        lowest, best = _cheapest(level, sets @ sums, sums)
+        return lowest, sets[best] == 1
+    # Too many sets to try: line the categories up by their mean, and cut the line. That finds the
+    # best set for regression and two classes (Breiman et al., 1984). More get a line for each.
+    lowest, in_set = np.full(n_nodes, np.inf), np.zeros((n_nodes, size), dtype=bool)
+    for label in range(level.n_labels):
+        order = np.argsort(sums[..., 2 + label] / sums[..., 1], kind="stable")
+        lined_up = np.take_along_axis(sums, order[..., None], axis=1)
+        cost, cut = _cheapest(level, lined_up[:, :-1].cumsum(axis=1), sums)
+        better = cost < lowest - TIE
+        lowest[better], in_set[better] = cost[better], (order.argsort() <= cut[:, None])[better]
+    return lowest, in_set
+
+
+def _cheapest(level: Level, left: Floats, sums: Floats) -> tuple[Floats, Ints]:
+    sides = np.stack([left, sums.sum(axis=1, keepdims=True) - left])
+    term, cost = level.criterion
+    costs = cost(sides[..., 1], term(sides[..., 2:]).sum(axis=-1)).sum(axis=0)
+    costs[sides[..., 0].min(axis=0) < level.min_samples_leaf] = np.inf
+    lowest = costs.min(axis=1)
+    return lowest, (costs <= lowest[:, None] + TIE).argmax(axis=1)
