@@ -1,1 +1,26 @@
-"""Pictures and widgets. They know `Tree` and `Path`, and never torch."""
+"""Pictures and widgets for any `Tree`. docs/widgets.md is the reference."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `Tree.to_svg()` loads neither ipywidgets nor matplotlib.
+_HOMES = {
+    "COLOURS": "drawing",
+    "explore": "figures",
+    "gallery": "stills",
+    "source": "stills",
+    "step_through": "stepper",
+    "tree_picture": "stills",
+    "use_course_style": "style",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

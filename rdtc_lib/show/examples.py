@@ -1,0 +1,156 @@
+"""The examples that a widget offers, and the decision about one of them."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdtc_lib.features import encode
+from rdtc_lib.path import Path, Step
+from rdtc_lib.show.drawing import image_uri
+from rdtc_lib.tree import Tree
+
+IMAGE_PIXELS = 256
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An encoded row's way through a tree, with the answers at the `flipped` nodes reversed."""
+
+    tree: Tree
+    row: NDArray[np.floating]
+    label: Any = None
+    image: str | None = None
+    true_answers: NDArray[np.bool_] | None = None
+    flipped: Set[int] = frozenset()
+
+    @cached_property
+    def path(self) -> Path:
+        return self.tree.path_along(self._follow(0, self.flipped), self.row)
+
+    @property
+    def is_mistake(self) -> bool:
+        has_class = self.tree.classes is not None and self.label is not None
+        return has_class and bool(self.path.prediction != self.label)
+
+    def is_flipped(self, step: Step) -> bool:
+        return step.answer != self._holds[step.node]
+
+    def is_untrue(self, step: Step) -> bool:
+        """Whether the answer disagrees with the true attribute."""
+        return self.true_answers is not None and step.answer != self.true_answers[step.feature]
+
+    @cached_property
+    def repair(self) -> Step | None:
+        """The first answer whose correction alone turns a mistake into the right class."""
+        for step in self.path.steps if self.is_mistake and not self.flipped else ():
+            if self.true_answers is None or self.is_untrue(step):
+                leaf = self._follow(step.node, {step.node})[-1]
+                if self.tree.node_prediction[leaf] == self.label:
+                    return step
+        return None
+
+    @cached_property
+    def _holds(self) -> list[bool]:
+        """The row's answer at every node, on its path or not."""
+        return self.tree.holds(np.arange(self.tree.n_nodes), self.row[self.tree.feature]).tolist()
+
+    def _follow(self, node: int, flipped: Set[int]) -> list[int]:
+        tree, nodes = self.tree, [node]
+        # An observer has one answer to a question, however often it is asked.
+        asked = {int(tree.feature[node]) for node in flipped}
+        changed = {column for column in asked if tree.features[column].kind == "answer"}
+        while not tree.is_leaf[node]:
+            answer = self._holds[node] != (node in flipped or tree.feature[node] in changed)
+            nodes.append(node := int(tree.yes[node] if answer else tree.no[node]))
+        return nodes
+
+
+class Examples:
+    """Rows that a tree reads, with whatever else is known about them."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        X: Any,
+        labels: Any = None,
+        images: Any = None,
+        class_attributes: Any = None,
+    ) -> None:
+        require_tree(tree)
+        self.tree, self.rows, self.images = tree, encode(X, tree.features), images
+        self.labels = None if labels is None else np.asarray(labels)
+        if not len(self.rows):
+            raise ValueError("X has no rows.")
+        for name, given in (("labels", self.labels), ("images", images)):
+            if given is not None and len(given) != len(self.rows):
+                raise ValueError(f"There are {len(given)} {name} for {len(self.rows)} rows of X.")
+        self.classes = [] if tree.classes is None else tree.classes.tolist()
+        self.has_classes = bool(self.classes) and self.labels is not None
+        if self.labels is not None and self.labels.ndim != 1:
+            raise ValueError(f"labels must have one dimension, not shape {self.labels.shape}.")
+        if (
+            self.labels is not None
+            and self.classes
+            and not set(self.labels.tolist()) & set(self.classes)
+        ):
+            raise ValueError(f"None of the labels is among the tree's classes: {self.classes[:3]}…")
+        self.attributes_of = {}
+        if class_attributes is not None:
+            table, shape = np.asarray(class_attributes), (len(self.classes), len(tree.features))
+            if table.shape != shape:
+                raise ValueError(
+                    f"class_attributes has shape {table.shape}, but the tree needs {shape}: "
+                    "a row for each class and a column for each question."
+                )
+            self.attributes_of = dict(zip(self.classes, table > 0.5, strict=True))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> Decision:
+        if not 0 <= index < len(self):
+            raise IndexError(f"There is no example {index}: X has {len(self)} rows.")
+        label = None if self.labels is None else self.labels.item(index)
+        image = None if self.images is None else image_uri(self.images[index], IMAGE_PIXELS)
+        return Decision(self.tree, self.rows[index], label, image, self.attributes_of.get(label))
+
+    @cached_property
+    def leaves(self) -> NDArray[np.intp]:
+        return leaves_of(self.tree, self.rows)
+
+    @cached_property
+    def is_mistake(self) -> NDArray[np.bool_]:
+        if not self.has_classes:
+            return np.zeros(len(self), dtype=bool)
+        return self.tree.node_prediction[self.leaves] != self.labels
+
+    def matching(self, class_index: int = -1, only_mistakes: bool = False) -> NDArray[np.intp]:
+        """The examples of one class, or with −1 of any."""
+        wanted = self.is_mistake if only_mistakes else np.ones(len(self), dtype=bool)
+        if class_index >= 0:
+            wanted = wanted & (self.labels == self.classes[class_index])
+        return np.flatnonzero(wanted)
+
+    def class_options(self, only_mistakes: bool = False) -> list[tuple[int, Any]]:
+        assert self.labels is not None
+        present = set(self.labels[self.matching(-1, only_mistakes)].tolist())
+        return [(-1, "any"), *((i, name) for i, name in enumerate(self.classes) if name in present)]
+
+
+def leaves_of(tree: Tree, rows: NDArray[np.floating]) -> NDArray[np.intp]:
+    leaves = np.zeros(len(rows), dtype=np.intp)
+    for walking, nodes in tree.walk(rows):
+        leaves[walking] = nodes
+    return leaves
+
+
+def require_tree(tree: Any) -> None:
+    if not isinstance(tree, Tree):
+        raise TypeError(
+            f"Expected a Tree, not {type(tree).__name__}. Pass the model's tree, "
+            "or Tree.from_sklearn(model)."
+        )

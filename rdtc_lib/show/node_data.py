@@ -1,0 +1,158 @@
+"""The training rows that reach each node of a path, with the node's split marked."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdtc_lib.features import format_number
+from rdtc_lib.show.drawing import COLOURS, Drawing, class_colour
+from rdtc_lib.show.examples import Decision, Examples
+from rdtc_lib.show.panels import heading, value_text
+
+BINS, MOST_DOTS, MOST_TICKS = 40, 250, 12
+LEFT, TOP, HEIGHT, KEY_WIDTH = 56, 44, 104, 150
+PANEL_HEIGHT = TOP + HEIGHT + 46
+
+
+def rows_along(training: Examples, decision: Decision) -> list[NDArray[np.intp]]:
+    """For each node of the path, the training rows that reach it."""
+    reaching = [np.arange(len(training))]
+    for step in decision.path.steps:
+        rows = reaching[-1]
+        holds = training.tree.holds(
+            np.full(len(rows), step.node), training.rows[rows, step.feature]
+        )
+        reaching.append(rows[holds == step.answer])
+    return reaching
+
+
+def node_data(
+    panel: Drawing,
+    training: Examples,
+    rows: NDArray[np.intp],
+    node: int,
+    decision: Decision,
+    width: float,
+) -> None:
+    """A histogram by class, or a scatter of targets, over the column that `node` asks about."""
+    assert training.labels is not None
+    tree, column = training.tree, training.tree.feature[node]
+    feature, room = tree.features[column], width - LEFT - KEY_WIDTH
+    known = rows[np.isfinite(training.rows[rows, column])]
+    missing = f" ({len(rows) - len(known):,} lack this value)" if len(known) < len(rows) else ""
+    heading(panel, f"The {len(rows):,} training rows that get this far{missing}", width)
+    values, own = training.rows[known, column], decision.row[column]
+    if feature.kind == "category":  # those that answer yes go on the left
+        yes = tree.yes_categories[node]
+        order = [*yes, *(code for code in range(len(feature.categories)) if code not in yes)]
+        rank = np.argsort(order) + 0.5
+        values, own = rank[values.astype(int)], own if np.isnan(own) else rank[int(own)]
+        cut, edges = float(len(yes)), np.arange(len(order) + 1.0)
+        ticks = [(rank[code], feature.categories[code]) for code in order]
+        ticks = ticks[:: 1 + len(ticks) // (MOST_TICKS + 1)]
+    else:
+        cut, seen = (
+            tree.threshold[node],
+            np.append(training.rows[:, column], [own, tree.threshold[node]]),
+        )
+        low, high = seen[np.isfinite(seen)].min(), seen[np.isfinite(seen)].max()
+        size, cut = (high - low or 1) / BINS, min(cut, high)
+        edges = cut + size * np.arange(
+            (low - cut) // size - 1, (high - cut) // size + 2
+        )  # one is the cut
+        ticks = [(tick, format_number(tick)) for tick in _round_ticks(edges[0], edges[-1])]
+
+    def across(value: Any) -> Any:
+        return room * (value - edges[0]) / (edges[-1] - edges[0])
+
+    plot, key = panel.group(LEFT, TOP), panel.group(width - KEY_WIDTH + 20, TOP)
+    plot.rect(0, 0, across(cut), HEIGHT, "card")
+    if tree.classes is None:
+        jitter = (known * 0.618 % 1 - 0.5) * 0.6 * (feature.kind == "category")
+        _scatter(
+            plot,
+            key,
+            across(values + jitter),
+            training.labels[known],
+            training.labels,
+            across(cut),
+            room,
+        )
+    else:
+        bins = np.searchsorted(edges, values) - 1
+        _histogram(plot, key, bins, training.labels[known], training.classes, across(edges))
+    plot.line([(0, 0), (0, HEIGHT), (room, HEIGHT)], "muted")
+    for value, name in ticks:
+        plot.text(
+            across(value), HEIGHT + 22, name, 11, "muted", anchor="middle", width=room / len(ticks)
+        )
+    plot.text(room / 2, HEIGHT + 39, feature.name, 12, anchor="middle", width=room)
+    plot.line([(across(cut), -18), (across(cut), HEIGHT)], "ink", 1.5)
+    sides = ("← no", "yes →") if feature.kind == "answer" else ("← yes", "no →")
+    plot.text(across(cut) - 6, -6, sides[0], 12, anchor="end")
+    plot.text(across(cut) + 6, -6, sides[1], 12)
+    if np.isfinite(own):
+        plot.text(across(own), HEIGHT + 10, "▲", 13, "warn", anchor="middle")
+    own_text = value_text(feature.read(decision.row[column]))
+    key.text(0, HEIGHT + 22, f"▲ this row: {own_text}", 11, "warn", width=KEY_WIDTH - 20, lines=2)
+
+
+def _histogram(
+    plot: Drawing, key: Drawing, bins: Any, labels: Any, classes: list[Any], edges: Any
+) -> None:
+    names, counts = np.unique(labels, return_counts=True)
+    common = set(names[np.argsort(-counts, kind="stable")[:6]].tolist())
+    groups = [(name, labels == name) for name in classes if name in common]
+    has_own_colour = len(classes) <= len(COLOURS)
+    colours = [
+        class_colour(classes.index(name) if has_own_colour else i)
+        for i, (name, _) in enumerate(groups)
+    ]
+    if len(names) > len(common):
+        groups.append(("others", ~np.isin(labels, list(common))))
+    tallest, stacked = np.bincount(bins, minlength=1).max() or 1, np.zeros(len(edges))
+    for place, ((name, members), colour) in enumerate(
+        zip(groups, [*colours, "line"], strict=False)
+    ):
+        heights = np.bincount(bins[members], minlength=len(edges)) * HEIGHT / tallest
+        stacked += heights
+        for b in np.flatnonzero(heights):
+            plot.rect(
+                edges[b], HEIGHT - stacked[b], (edges[b + 1] - edges[b]) * 0.92, heights[b], colour
+            )
+        key.rect(0, place * 16 - 9, 10, 10, colour, rx=2)
+        key.text(15, place * 16, name, 11, width=KEY_WIDTH - 72)
+        key.text(KEY_WIDTH - 20, place * 16, f"{members.sum():,}", 11, "muted", anchor="end")
+    for y, text in ((8, f"{tallest:,}"), (HEIGHT / 2 + 4, "rows"), (HEIGHT, "0")):
+        plot.text(-6, y, text, 11, "muted", anchor="end")
+
+
+def _scatter(
+    plot: Drawing, key: Drawing, x: Any, targets: Any, every_target: Any, cut: float, room: float
+) -> None:
+    low, high = float(every_target.min()), float(every_target.max())
+    y = HEIGHT - 3 - (HEIGHT - 6) * (targets - low) / (high - low or 1)
+    for index in range(0, len(x), 1 + len(x) // MOST_DOTS):
+        plot.dot(x[index], y[index], 2.2, COLOURS[4])
+    for side, start, end in ((x <= cut, 0, cut), (x > cut, cut, room)):
+        if side.any():
+            plot.line([(start, y[side].mean()), (end, y[side].mean())], "ink", 2)
+    key.line([(0, -4), (12, -4)], "ink", 2)
+    key.text(17, 0, "each side's mean", 11)
+    for top, text in (
+        (8, format_number(high)),
+        (HEIGHT / 2 + 4, "target"),
+        (HEIGHT, format_number(low)),
+    ):
+        plot.text(-6, top, text, 11, "muted", anchor="end", width=LEFT - 6)
+
+
+def _round_ticks(low: float, high: float) -> list[float]:
+    from matplotlib.ticker import MaxNLocator
+
+    return [
+        t + 0.0
+        for t in MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)
+        if low <= t <= high
+    ]

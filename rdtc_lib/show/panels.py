@@ -1,0 +1,228 @@
+"""The parts that the widgets' frames share. Each draws from its own top left corner."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rdtc_lib.features import format_number
+from rdtc_lib.path import Step
+from rdtc_lib.show.drawing import COLOURS, Drawing, class_colour, ems
+from rdtc_lib.show.examples import Decision
+from rdtc_lib.show.layout import children, open_busiest, shown_nodes
+from rdtc_lib.show.svg import prediction_text
+from rdtc_lib.tree import Tree
+
+ROW = 24
+MAP_LEAVES = 140
+
+
+def heading(panel: Drawing, text: str, width: float) -> None:
+    panel.text(0, 11, text, 12, "muted", bold=True, width=width)
+    panel.line([(0, 18), (width, 18)])
+
+
+def pill(
+    panel: Drawing,
+    x: float,
+    y: float,
+    text: str,
+    size: float = 12,
+    filled: bool = True,
+    width: float = 0,
+) -> float:
+    """A rounded label, filled for yes and hollow for no. Returns its right edge."""
+    width, height = width or (ems(text) * 1.08 + 1.6) * size, size * 1.6
+    panel.rect(x, y, width, height, "accent" if filled else "paper", rx=height / 2, stroke="accent")
+    colour = "paper" if filled else "accent"
+    panel.text(x + width / 2, y + size * 1.14, text, size, colour, bold=True, anchor="middle")
+    return x + width
+
+
+def badge(panel: Drawing, x: float, y: float, text: Any, colour: str = "accent") -> None:
+    panel.dot(x, y, 8.5, colour, stroke="paper")
+    panel.text(
+        x, y + 3.5, text, 10 if len(str(text)) < 3 else 7, "paper", bold=True, anchor="middle"
+    )
+
+
+def word(answer: bool) -> str:
+    return "yes" if answer else "no"
+
+
+def value_text(value: Any) -> str:
+    return (
+        "missing"
+        if value is None
+        else format_number(value)
+        if isinstance(value, float)
+        else str(value)
+    )
+
+
+def evidence(decision: Decision, step: Step) -> str:
+    """What an answer rests on, in a word or two."""
+    if decision.is_flipped(step):
+        return "flipped"
+    return value_text(step.observed) if step.confidence is None else f"{step.confidence:.0%} sure"
+
+
+def portrait(panel: Drawing, decision: Decision, side: float, column: int | None = None) -> None:
+    """The image, or else the row's values with `column` marked."""
+    if decision.image:
+        panel.image(0, 0, side, decision.image)
+        return
+    features, room = decision.tree.features, int(side // 30)
+    asked = [step.feature for step in decision.path.steps]
+    columns = list(dict.fromkeys([*asked, *range(min(room, len(features)))]))
+    last = columns.index(column) + 1 if column is not None else 0
+    panel.rect(0, 0, side, side, "card", rx=6)
+    for place, index in enumerate(sorted(columns[max(0, last - room) :][:room])):
+        y, feature = 3 + place * 29, features[index]
+        panel.rect(2, y, side - 4, 29, "glow" if index == column else "card", rx=4)
+        panel.text(8, y + 11, feature.name, 10, "muted", width=side - 14)
+        value = value_text(feature.read(decision.row[index]))
+        panel.text(8, y + 24, value, 12, bold=index == column, width=side - 14)
+
+
+def beliefs(
+    panel: Drawing, tree: Tree, node: int, before: int, width: float, label: Any = None
+) -> None:
+    """The leading classes at a node, and how far each has moved since the node `before`."""
+    now, earlier = tree.value[node], tree.value[before]
+    if tree.classes is None:
+        _moving_mean(panel, tree, node, before, width, label)
+        return
+    heading(panel, "Class probabilities", width)
+    few = len(now) <= 5  # so few keep their places
+    order = np.arange(len(now)) if few else np.lexsort((-earlier, -now))[:5]
+    leading = [i for i in order if few or max(now[i], earlier[i]) >= min(0.005, now.max() / 10)]
+    for place, index in enumerate(leading):
+        row, name = panel.group(0, 24 + place * 28), tree.classes[index]
+        is_true, change = bool(name == label), round(100 * now[index]) - round(100 * earlier[index])
+        row.text(0, 11, f"★ {name}" if is_true else name, 12, bold=is_true, width=width - 84)
+        row.text(width - 42, 11, f"{now[index]:.0%}", 12, bold=True, anchor="end")
+        moved = f"{'▲' if change > 0 else '▼'} {abs(change)}" if change else ""
+        row.text(width, 11, moved, 11, "muted", anchor="end")
+        row.rect(0, 16, width, 6, "card")
+        colour = class_colour(index) if len(now) <= len(COLOURS) else "accent"
+        row.rect(0, 16, width * now[index], 6, colour, data_glides="")
+        row.rect(
+            (width - 1.5) * earlier[index],
+            14,
+            1.5 * (node != before),
+            10,
+            "muted" if node != before else "none",
+        )
+
+
+def _moving_mean(
+    panel: Drawing, tree: Tree, node: int, before: int, width: float, label: Any
+) -> None:
+    heading(panel, "Mean of the training rows here", width)
+    marks = {"now": tree.value[node, 0], "before": tree.value[before, 0], "true": label}
+    known = {name: value for name, value in marks.items() if value is not None}
+    low, high = min(0, tree.value.min(), *known.values()), max(0, tree.value.max(), *known.values())
+    for place, (name, value) in enumerate(known.items()):
+        row = panel.group(0, 28 + place * 36)
+        row.text(0, 11, name, 12)
+        row.text(width, 11, format_number(value), 13, bold=name == "now", anchor="end")
+        start, end = (width * (edge - low) / (high - low or 1) for edge in sorted([0, value]))
+        row.rect(0, 17, width, 8, "card")
+        row.rect(start, 17, end - start, 8, "accent" if name == "now" else "line", data_glides="")
+
+
+def answer_row(row: Drawing, decision: Decision, step: Step, number: int, width: float) -> None:
+    is_untrue = decision.is_untrue(step)
+    badge(row, 11, ROW / 2, number)
+    row.text(26, 16, step.question, 12.5, width=width - 160)
+    if is_untrue:
+        badge(
+            row.group(tip="This answer disagrees with the true attribute"),
+            width - 122,
+            12,
+            "!",
+            "warn",
+        )
+    pill(row, width - 110, 3, word(step.answer), 11, step.answer, width=38)
+    colour = "warn" if decision.is_flipped(step) else "muted"
+    row.text(width - 66, 16, evidence(decision, step), 11, colour, width=64)
+
+
+def ladder(panel: Drawing, decision: Decision, heard: int, width: float, rows: int) -> None:
+    """The latest of the answers heard. A click flips one."""
+    first = max(0, heard - rows)
+    for place, step in enumerate(decision.path.steps[first:heard]):
+        row = panel.group(0, place * ROW, step.question, ("flip", step.node))
+        fill = "glow" if first + place + 1 == heard else "paper"
+        row.rect(1, 1, width - 2, ROW - 2, fill, rx=5, stroke=fill)
+        answer_row(row, decision, step, first + place + 1, width)
+
+
+class TreeMap:
+    """The shape of the whole tree, small, on which to light a path."""
+
+    def __init__(self, tree: Tree, through: Sequence[int], width: float, height: float) -> None:
+        self.tree, self.width, self.base = tree, width, Drawing()
+        opened = open_busiest(tree, MAP_LEAVES, also=through)
+        shown = shown_nodes(tree, opened)
+        ends = [node for node in shown if node not in opened]
+        x = {node: 10 + (width - 20) * (i + 0.5) / len(ends) for i, node in enumerate(ends)}
+        for node in sorted(opened, reverse=True):
+            x[node] = sum(x[child] for child in children(tree, node)) / 2
+        self.level_height = min(60, (height - 40) / max(1, tree.node_depth[shown].max()))
+        self.at = {
+            node: (x[node], 10 + tree.node_depth[node] * self.level_height) for node in shown
+        }
+        self.is_partial, self.height = len(shown) < tree.n_nodes, height
+        stride = 1 + len(ends) // (2 * MAP_LEAVES)  # only a path hundreds deep needs thinning
+        for node in sorted(opened)[::stride]:
+            yes, no = children(tree, node)
+            self.base.line([self.at[yes], self.at[node], self.at[no]], "line", 1.2)
+        has_colours = tree.classes is not None and len(tree.classes) <= len(COLOURS)
+        for node in ends[::stride]:
+            colour = class_colour(int(tree.value[node].argmax())) if has_colours else "muted"
+            radius = float(np.clip(width / len(ends) / 3.5, 1.3, 5))
+            self.base.dot(*self.at[node], radius, colour if tree.is_leaf[node] else "line")
+
+    def draw(self, panel: Drawing, nodes: Sequence[int], former: Sequence[int] = ()) -> None:
+        """Light `nodes`, over a thinner line for the path that a flipped answer has left."""
+        share = ", its busiest branches" if self.is_partial else ""
+        heading(panel, f"The tree: {self.tree.n_nodes:,} nodes{share}", self.width)
+        panel.text(self.width, 11, "yes ↙  ↘ no", 11, "muted", anchor="end")
+        panel = panel.group(0, 24)
+        panel.place(0, 0, self.base)
+        if former:
+            panel.line([self.at[node] for node in former], "muted", 1.5)
+            panel.dot(*self.at[former[-1]], 4, "paper", stroke="muted", stroke_width=1.5)
+        panel.line([self.at[node] for node in nodes], "accent", 3)
+        for number, node in enumerate(nodes[:-1] if self.level_height >= 13 else [], start=1):
+            badge(panel.group(tip=self.tree.question(node)), *self.at[node], number)
+        x, y = self.at[nodes[-1]]
+        panel.dot(x, y, 6, "paper", stroke="accent", stroke_width=3)
+        if self.tree.is_leaf[nodes[-1]]:
+            name = prediction_text(self.tree, nodes[-1])
+            half = min(ems(name) * 6.5 + 9, self.width / 2 - 2)
+            x = float(np.clip(x, half + 1, self.width - half - 1))
+            panel.rect(x - half, y + 10, 2 * half, 19, "glow", rx=5, stroke="accent")
+            panel.text(x, y + 24, name, 12, bold=True, anchor="middle", width=2 * half - 8)
+
+
+def memory(panel: Drawing, tree: Tree, steps: Sequence[Step], width: float) -> None:
+    """RDTC's explicit memory: a yes slot and a no slot for each question."""
+    count = len(tree.features)
+    heading(panel, f"The questioner's memory: two slots for each of {count} questions", width)
+    cell = min(40, (width - 30) / count)
+    for answer, y in ((True, 25), (False, 47)):
+        panel.text(0, y + 14, word(answer), 12, "muted")
+        panel.rect(30, y, cell * count, 20, "card")
+    for column, feature in enumerate(tree.features if cell >= 12 else ()):
+        slot = panel.group(30 + column * cell, 25, tip=feature.name)
+        slot.rect(0, 0, cell, 42, "none", stroke="paper", stroke_width=2, pointer_events="all")
+    for number, step in enumerate(steps, start=1):
+        slot = panel.group(
+            30 + (step.feature + 0.5) * cell, 25 if step.answer else 47, step.question
+        )
+        side = max(cell - 2, 14)
+        slot.rect(-side / 2, 0, side, 20, "accent", rx=3, stroke="paper")
+        slot.text(0, 14, number, 11, "paper", bold=True, anchor="middle")

@@ -1,0 +1,78 @@
+"""Things to display that need no kernel once they are drawn."""
+
+import inspect
+import os
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path as FilePath
+from typing import Any
+
+from IPython.display import Markdown
+
+from rdtc_lib.path import Path
+from rdtc_lib.show.drawing import PAGE_WIDTH, Drawing, image_uri
+from rdtc_lib.show.raster import to_png
+from rdtc_lib.show.svg import ClassImages, tree_drawing
+from rdtc_lib.tree import Tree
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """Shows itself as the last line of a cell."""
+
+    drawing: Drawing
+    description: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .svg or a .png file."""
+        file = FilePath(path)
+        if file.suffix not in (".svg", ".png"):
+            raise ValueError(f"A picture is saved as .svg or .png, not as {file.name}.")
+        is_png = file.suffix == ".png"
+        file.write_bytes(to_png(self.drawing) if is_png else self.drawing.svg().encode())
+
+    def _repr_svg_(self) -> str:
+        return self.drawing.svg()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        return to_png(self.drawing), {"width": round(self.drawing.width)}
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+def tree_picture(
+    tree: Tree,
+    *,
+    max_leaves: int = 16,
+    class_images: ClassImages | None = None,
+    path: Path | None = None,
+) -> Picture:
+    """The tree, folded to fit a notebook's width. The options are those of `draw_tree`."""
+    return Picture(tree_drawing(tree, max_leaves, class_images, path), f"A picture of {tree!r}")
+
+
+def gallery(images: Any, captions: Sequence[Any] | None = None, columns: int = 8) -> Picture:
+    """Images in rows, each above its caption."""
+    if not len(images) or columns < 1:
+        raise ValueError("A gallery needs at least one image and one column.")
+    if captions is not None and len(captions) != len(images):
+        raise ValueError(f"There are {len(captions)} captions for {len(images)} images.")
+    cell = min(PAGE_WIDTH // columns, 170)
+    drawing, top = Drawing(cell * min(columns, len(images))), 0.0
+    for index, caption in enumerate([""] * len(images) if captions is None else captions):
+        if index % columns == 0:
+            top = drawing.height
+        x, y = index % columns * cell, top + cell + 10
+        drawing.image(x + 4, top + 4, cell - 8, image_uri(images[index], 2 * cell))
+        for line in str(caption).splitlines():
+            y = drawing.text(x + cell / 2, y, line, 12, anchor="middle", width=cell - 6, lines=3)
+        drawing.height = max(drawing.height, y - 6)
+    return Picture(drawing, f"A gallery of {len(images)} images")
+
+
+def source(function: Any) -> Markdown:
+    """The real source of a function, method or class, highlighted in the reader's theme."""
+    code = textwrap.dedent(inspect.getsource(getattr(function, "func", function)))
+    return Markdown(f"````python\n{code}````")

@@ -1,0 +1,204 @@
+// Shows the frames that Python drew. Stepping needs no kernel; every other action goes to `send`.
+
+const PLAY_MILLISECONDS = 1200;
+const LARGEST_UPLOAD_BYTES = 8e6; // Jupyter drops the connection at 10 MiB
+const SHRUNK_WIDTH = 1024;
+
+const SKELETON = `
+  <div class="rdtc-toolbar"></div>
+  <div class="rdtc-player">
+    <button data-move="back" title="Left arrow">‹ Back</button>
+    <button data-move="next" title="Right arrow" class="rdtc-primary">Next ›</button>
+    <button data-move="play" title="Space">Play</button>
+    <input type="range" min="0" aria-label="Step">
+    <span class="rdtc-remark" aria-live="polite"></span>
+  </div>
+  <pre class="rdtc-notice" role="alert"></pre>
+  <div class="rdtc-frame"></div>`;
+
+// Changes only what differs, so nothing flickers and a control keeps the focus.
+function patch(parent, wanted) {
+  const fresh = [...wanted.childNodes];
+  while (parent.childNodes.length > fresh.length) parent.lastChild.remove();
+  fresh.forEach((next, index) => {
+    const old = parent.childNodes[index];
+    if (!old) parent.append(next);
+    else if (old.nodeName !== next.nodeName) old.replaceWith(next);
+    else if (old.nodeType === Node.TEXT_NODE) old.data = next.data;
+    else {
+      const { value, checked } = next;
+      for (const name of old.getAttributeNames()) {
+        if (!next.hasAttribute(name)) old.removeAttribute(name);
+      }
+      for (const { name, value } of next.attributes) {
+        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+      }
+      patch(old, next);
+      if (old.matches("select, input:not(:active)")) Object.assign(old, { value, checked });
+    }
+  });
+}
+
+function setMarkup(element, markup) {
+  const template = document.createElement("template");
+  template.innerHTML = markup;
+  patch(element, template.content);
+}
+
+async function fileBytes(file) {
+  if (file.size <= LARGEST_UPLOAD_BYTES) return file.arrayBuffer();
+  const small = await createImageBitmap(file, { resizeWidth: SHRUNK_WIDTH, resizeQuality: "high" });
+  const canvas = new OffscreenCanvas(small.width, small.height);
+  canvas.getContext("2d").drawImage(small, 0, 0);
+  return (await canvas.convertToBlob()).arrayBuffer();
+}
+
+function mount(host, send) {
+  const root = host.appendChild(document.createElement("div"));
+  Object.assign(root, { className: "rdtc-viewer", tabIndex: 0, role: "group" });
+  root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take the arrow keys
+  root.innerHTML = SKELETON;
+  const [toolbar, player, notice, frame] = root.children;
+  const [back, next, play, scrubber, counter] = player.children;
+  let page, step, timer, queued;
+
+  // One action at a time: of those made while Python is busy, only the last is kept.
+  function act(action, value, buffers = []) {
+    if (root.ariaBusy === "true") queued = [action, value, buffers];
+    else {
+      root.ariaBusy = "true";
+      send({ action, value, step }, buffers);
+    }
+  }
+
+  function go(wanted) {
+    step = Math.max(0, Math.min(wanted, page.count - 1));
+    const markup = page.frames[step - page.first];
+    if (markup === undefined) act("step", step);
+    else setMarkup(frame, markup);
+    frame.style.setProperty("--natural", `${frame.firstChild?.getAttribute("width")}px`);
+    scrubber.value = step;
+    const ends = { 0: "Start", [page.count - 1]: "Result" };
+    counter.textContent = ends[step] ?? `${step} of ${page.count - 2}`;
+    back.ariaDisabled = step === 0;
+    next.ariaDisabled = step === page.count - 1;
+    if (step === page.count - 1) pause();
+  }
+
+  function pause() {
+    timer = clearInterval(timer);
+    play.textContent = "Play";
+  }
+
+  function move(where) {
+    const starts = where === "play" && !timer;
+    pause();
+    if (starts) {
+      timer = setInterval(() => go(step + 1), PLAY_MILLISECONDS);
+      play.textContent = "Pause";
+      go((step + 1) % page.count);
+    } else go({ back: step - 1, next: step + 1, first: 0, last: Infinity }[where] ?? step);
+  }
+
+  function press(target) {
+    const { move: where, action, value } = target.dataset;
+    if (where) return move(where);
+    pause();
+    act(action, value);
+  }
+
+  root.addEventListener("click", ({ target }) => {
+    const pressed = target.closest("button, [role=button]");
+    if (pressed) press(pressed);
+    if (!target.closest("button, label, input")) root.focus({ preventScroll: true });
+  });
+
+  root.addEventListener("input", async ({ target }) => {
+    pause();
+    const { action } = target.dataset;
+    if (target === scrubber) go(target.valueAsNumber);
+    else if (target.type !== "file") {
+      act(action, target.type === "checkbox" ? target.checked : target.value);
+    } else if (target.files.length) {
+      const [file] = target.files;
+      await fileBytes(file).then(
+        (bytes) => act(action, file.name, [bytes]),
+        () => (notice.textContent = `${file.name} cannot be read as an image.`),
+      );
+    }
+  });
+
+  root.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (target.matches("select, input") || event.ctrlKey || event.metaKey || event.altKey) return;
+    const moves = { ArrowLeft: "back", ArrowRight: "next", Home: "first", End: "last", " ": "play" };
+    const activates = key === " " || key === "Enter";
+    const shortcut = /^[a-z]$/.test(key) && frame.querySelector(`[data-key=${key}]`);
+    if (activates && target.matches("button")) return;
+    if (activates && target.matches("[role=button]")) press(target);
+    else if (shortcut) press(shortcut);
+    else if (moves[key] && page.count > 1) move(moves[key]);
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+
+  function show(newPage) {
+    const hadFocus = root.contains(document.activeElement);
+    page = newPage;
+    root.ariaBusy = "false";
+    root.ariaLabel = page.title;
+    if (!queued) setMarkup(toolbar, page.toolbar ?? "");
+    notice.textContent = page.notice ?? "";
+    player.hidden = page.count < 2;
+    scrubber.max = page.count - 1;
+    go(page.step);
+    if (hadFocus && !root.contains(document.activeElement)) root.focus({ preventScroll: true });
+    centreMarked(frame);
+    const waiting = queued;
+    queued = undefined;
+    if (waiting) act(...waiting);
+  }
+
+  return { show, pause };
+}
+
+// A tree wider than the page scrolls, and the node just chosen must stay in view.
+function centreMarked(frame) {
+  const marked = frame.querySelector("[aria-current]")?.getBoundingClientRect();
+  const view = frame.getBoundingClientRect();
+  if (marked && (marked.left < view.left + 80 || marked.right > view.right - 80)) {
+    frame.scrollLeft += (marked.left + marked.right - view.left - view.right) / 2;
+  }
+}
+
+function showSaved(host, pages) {
+  const menu = host.appendChild(document.createElement("select"));
+  Object.assign(menu, { hidden: pages.length < 2, ariaLabel: "Example" });
+  menu.append(...pages.map((page) => new Option(page.title)));
+  const { show } = mount(host, () => {});
+  // Without a kernel the frames' own buttons can do nothing, so they stop being buttons.
+  const inert = (markup) => markup.replace(/(<g [^>]*?) role="button" tabindex="0"/g, "$1");
+  for (const page of pages) page.frames = page.frames.map(inert);
+  menu.oninput = () => show(pages[menu.selectedIndex]);
+  show(pages[0]);
+  host.lastChild.focus();
+}
+
+function download(html) {
+  const href = URL.createObjectURL(new Blob([html], { type: "text/html" }));
+  Object.assign(document.createElement("a"), { href, download: "decision.html" }).click();
+  URL.revokeObjectURL(href);
+}
+
+export default {
+  initialize({ model }) {
+    model.on("msg:custom", (message) => download(message.download));
+  },
+  render({ model, el }) {
+    const { show, pause } = mount(el, (message, buffers) => model.send(message, undefined, buffers));
+    model.on("change:page", () => show(model.get("page")));
+    show(model.get("page"));
+    return pause;
+  },
+};

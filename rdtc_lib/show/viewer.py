@@ -1,0 +1,136 @@
+"""The one widget: Python draws frames, and viewer.js shows them and reports what is clicked."""
+
+import json
+import os
+import traceback
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+from IPython.display import display
+
+from rdtc_lib.show.drawing import Drawing
+from rdtc_lib.show.raster import to_png
+
+HERE = Path(__file__).parent
+SCRIPT, STYLE, SAVED_PAGE = (
+    (HERE / name).read_text(encoding="utf-8") for name in ("viewer.js", "viewer.css", "saved.html")
+)
+FRAMES_AT_ONCE = 40
+# A reopened notebook has no model behind its widgets, and JupyterLab says so in their place.
+# This hides those messages, which leaves the still. While a widget lives, its CSS hides the still.
+STILL_NOTE = (
+    "<style>.jp-Notebook:has(.rdtc-still-note) .jp-OutputArea-output.lm-Panel:not(:has(*))"
+    "{display:none}</style>"
+    '<small class="rdtc-still-note"><em>A still picture: run the notebook to move it.</em></small>'
+)
+
+
+class Viewer(anywidget.AnyWidget):
+    """A subclass draws `frame(step)`, and has a method `on_x(value)` for each of its actions."""
+
+    _esm, _css = SCRIPT, STYLE
+    page = traitlets.Dict().tag(sync=True)
+    title = "A decision tree"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.step, self.n_frames, self.notice = 0, 1, ""
+        self.on_msg(self._receive)
+
+    def frame(self, step: int) -> Drawing:
+        raise NotImplementedError
+
+    def toolbar(self) -> list[str]:
+        return []
+
+    def act(self, action: str, value: Any = None) -> None:
+        """Do what a control does. An error is shown in the widget, and raised as well."""
+        self.notice = ""
+        try:
+            getattr(self, f"on_{action}")(value)
+            self.refresh()
+        except Exception:
+            self._send_page(self.page | {"notice": traceback.format_exc(), "step": self.step})
+            raise
+
+    def refresh(self) -> None:
+        first = max(0, min(self.step - FRAMES_AT_ONCE // 2, self.n_frames - FRAMES_AT_ONCE))
+        steps = range(first, min(first + FRAMES_AT_ONCE, self.n_frames))
+        controls = {"toolbar": "".join(self.toolbar()), "notice": self.notice}
+        self._send_page(self._page(steps) | controls)
+
+    def on_step(self, step: Any) -> None:
+        self.step = int(step)
+
+    def on_save(self, _: Any) -> None:
+        self.send({"download": self._html([self._page(range(self.n_frames))])})
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write what is shown as one file, which steps with no kernel and no network."""
+        Path(path).write_text(self._html([self._page(range(self.n_frames))]), encoding="utf-8")
+
+    def still(self) -> Drawing:
+        return self.frame(self.n_frames - 1)
+
+    def live_view(self) -> Any:
+        return self
+
+    def _page(self, steps: range) -> dict[str, Any]:
+        frames = [self.frame(step).svg() for step in steps]
+        place = {"first": steps[0], "count": self.n_frames, "step": self.step}
+        return {"title": self.title, "frames": frames, **place}
+
+    def _html(self, pages: list[dict[str, Any]]) -> str:
+        data = json.dumps([page | {"step": 0} for page in pages]).replace("<", "\\u003c")
+        return SAVED_PAGE.format(title=escape(self.title), style=STYLE, script=SCRIPT, pages=data)
+
+    def _send_page(self, page: dict[str, Any]) -> None:
+        # The browser waits for a reply to each action, so even an equal page must differ.
+        self.page = page | {"serial": self.page.get("serial", 0) + 1}
+
+    def _receive(self, _: Any, message: dict[str, Any], buffers: list[Any]) -> None:
+        self.step = min(message["step"], self.n_frames - 1)
+        value = (message["value"], bytes(buffers[0])) if buffers else message["value"]
+        self.act(message["action"], value)
+
+    def _ipython_display_(self) -> None:
+        view = {"model_id": self.live_view().model_id, "version_major": 2, "version_minor": 0}
+        display({"application/vnd.jupyter.widget-view+json": view, "text/plain": ""}, raw=True)
+        still = self.still()
+        size = {"image/png": {"width": round(still.width)}}
+        display({"image/png": to_png(still), "text/plain": self.title}, metadata=size, raw=True)
+        display({"text/html": STILL_NOTE}, raw=True)
+
+
+def button(action: str, label: str, value: Any = "", enabled: bool = True) -> str:
+    state = "" if enabled else " disabled"
+    return f'<button data-action="{action}" data-value="{value}"{state}>{escape(label)}</button>'
+
+
+def menu(action: str, label: str, options: Iterable[tuple[Any, Any]], chosen: Any) -> str:
+    """`options` holds (value, text) pairs."""
+    items = "".join(
+        f'<option value="{escape(str(value))}"{" selected" * bool(value == chosen)}>'
+        f"{escape(str(text))}</option>"
+        for value, text in options
+    )
+    return f'<label>{escape(label)}<select data-action="{action}">{items}</select></label>'
+
+
+def field(action: str, label: str, kind: str, **attributes: Any) -> str:
+    """An HTML input. An attribute that is False is left out."""
+    given = "".join(f' {k}="{escape(str(v))}"' for k, v in attributes.items() if v is not False)
+    control = f'<input type="{kind}" data-action="{action}"{given}>'
+    return f'<label class="rdtc-{kind}">{escape(label)}{control}</label>'
+
+
+def remark(text: str) -> str:
+    return f'<span class="rdtc-remark">{escape(text)}</span>'
+
+
+NEW_ROW = '<span class="rdtc-new-row"></span>'
+SAVE = button("save", "Save as HTML")
