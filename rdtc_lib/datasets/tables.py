@@ -25,10 +25,10 @@ AMBIGUOUS = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
 # A number, perhaps with a currency before it or a unit after it, but not 31.01.2024 or 1st.
 QUANTITY = re.compile(
     r"(?!\d\d?\.\d\d?\.\d+$)(USD|EUR|GBP|CHF|INR|Rs|kr|[A-Z]{1,2}\$)?\W*"
-    r"\d[\d.,'’ ]*([eE][+-]?\d+)?(?!st\b|nd\b|rd\b|th\b)\D{0,20}(m[23])?"
+    r"\d[\d.,'’ ]*([eE][+-]?\d+|/\d+)?(?!st\b|nd\b|rd\b|th\b)\D{0,20}(m[23])?"
 )
 SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean)\W*", re.IGNORECASE)
-Rows = dict[int, list[str]]  # the cells of each line that is not blank, by line number
+Rows = dict[int, tuple[str, ...]]  # the cells of each line that is not blank, by line number
 
 
 def read_table(
@@ -100,8 +100,10 @@ def _read_text(path: Path, encoding: str) -> tuple[Rows, bool]:
     rows, line = {}, 1
     try:
         for row in reader:
-            if any(map(str.strip, row)):
-                rows[line] = row
+            if reader.line_num > line and any(cell.startswith(("\n", separator)) for cell in row):
+                raise csv.Error("a ditto mark joins it to the next line")
+            if "".join(row).strip():
+                rows[line] = tuple(row)  # the garbage collector keeps rescanning lists
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f'Line {line} has an unmatched " ({error}). Close or remove it.') from None
@@ -130,7 +132,7 @@ def _read_sheet(path: Path, sheet: str | None, decimal: str) -> Rows:
     for (top, left), (bottom, _) in tables[0].merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:  # a merged cell is stored in its first row only
             row[left : left + 1] = rows[top][left : left + 1]
-    return {line: row for line, row in enumerate(rows, 1) if any(map(str.strip, row))}
+    return {n: tuple(row) for n, row in enumerate(rows, 1) if "".join(row).strip()}
 
 
 def _check_workbook(path: Path) -> None:
@@ -192,12 +194,14 @@ def _cut_out_table(rows: Rows, header_line: int | None) -> pd.DataFrame:
         raise ValueError(
             f"Line {first} holds only dashes. Delete it, or move it down if it is data."
         )
-    label, *others = filter(str.strip, body[last])
-    if (not others or SUMMARY.fullmatch(_tidy(label))) and (cells == label).sum().sum() == 1:
-        raise ValueError(
-            f"Line {last}, {label!r}, looks like a total or a note. Delete it. If it is data, "
-            "move it up or write NA in its blank cells."
-        )
+    for line in cells.index[-3:]:
+        label, *others = filter(str.strip, body[line])
+        suspect = SUMMARY.fullmatch(_tidy(label)) or (line == last and not others)
+        if suspect and (cells == label).sum().sum() == 1:
+            raise ValueError(
+                f"Line {line}, {label!r}, looks like a total or a note. Delete it. If it is data, "
+                "move it up, or write NA in its blank cells."
+            )
     return cells.set_axis(names, axis=1).drop(columns="", errors="ignore")
 
 

@@ -99,6 +99,8 @@ def test_the_penguins_read_as_pandas_reads_them():
         (CLEAN.replace(",,", ","), "Line 3 has 2 cells"),
         ("a,b,c\nx,1,234,\ny,2,3\n", "Line 2 has 4 cells"),
         (CLEAN.replace("José", '"José'), 'Line 3 has an unmatched "'),
+        ('a,b\nx,p\ny,"\nz,"\n', "Line 3 .*ditto"),
+        (CLEAN + "Mean,1.6,15727\nMedian,1.6,1200\n", "Line 5, 'Mean'"),
         (CLEAN + "Total,3.25,47180\n", "Line 5, 'Total'"),
         (CLEAN + "\nSource: a survey,,\n", "Line 6, 'Source: a survey'"),
         ("name,grade\nAnn,3\nBo,\n", "Line 3, 'Bo', .*write NA"),
@@ -117,7 +119,7 @@ def test_a_refusal_names_the_cause(read, text, message):
 
 
 @pytest.mark.parametrize(
-    "form", ["{} kg", "{}%", "${}", "USD {}", "{},5 €", "<{}", "({})", "{} m2"]
+    "form", ["{} kg", "{}%", "${}", "USD {}", "{},5 €", "<{}", "({})", "{} m2", "{}/20"]
 )
 def test_numbers_with_units_do_not_become_categories(read, form):
     with pytest.raises(ValueError, match=r"Line 2, column 'x': .* is not a plain number"):
