@@ -114,6 +114,8 @@ def ends_and_middle(values):
 def move_viewer(viewer):
     """Take each action that the page offers, also those that only appear after another."""
     tried, counts = set(), Counter()
+    while ("answer", "no") in OfferedActions(viewer.page).found:  # play a game to its end first
+        viewer.act("answer", "no")
     while True:
         offered = OfferedActions(viewer.page).found
         fresh = [a for a in offered if a not in tried and counts[a[0]] < TRIES_PER_ACTION]

@@ -6,11 +6,16 @@ from typing import Any
 # Imported on first use, so that `Tree.to_svg()` loads neither ipywidgets nor matplotlib.
 _HOMES = {
     "COLOURS": "drawing",
+    "edit_bird": "new_images",
     "explore": "figures",
+    "explore_tree": "explorer",
     "gallery": "stills",
+    "play_observer": "game",
     "source": "stills",
     "step_through": "stepper",
     "tree_picture": "stills",
+    "try_your_image": "new_images",
+    "two_paths": "comparison",
     "use_course_style": "style",
 }
 __all__ = list(_HOMES)

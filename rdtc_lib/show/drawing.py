@@ -92,6 +92,11 @@ class Drawing:
             SubElement(group, "title").text = str(tip)
         return Drawing(root=group)
 
+    def needs_kernel(self) -> "Drawing":
+        """Leave this part out of a saved HTML file."""
+        self.root.set("data-kernel-only", "")
+        return self
+
     def place(self, x: float, y: float, other: "Drawing") -> None:
         self.group(x, y).root.append(other.root)
 
@@ -130,6 +135,8 @@ def wrap(text: str, width: float, lines: int) -> tuple[str, ...]:
         if is_last:
             return (*wrapped, rest[:end].rstrip() + "…")
         end = max(rest.rfind(" ", 0, end + 1), *(rest.rfind(c, 0, end) for c in "_-")) + 1 or end
+        if rest[:end].endswith(" ≤ "):  # the sign stays with its number
+            end -= 2
         wrapped.append(rest[:end].rstrip())
         rest = rest[end:].lstrip()
     return (*wrapped, rest)

@@ -1,8 +1,9 @@
 """The examples that a widget offers, and the decision about one of them."""
 
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class Decision:
     image: str | None = None
     true_answers: NDArray[np.bool_] | None = None
     flipped: Set[int] = frozenset()
+    is_by_hand: bool = False
 
     @cached_property
     def path(self) -> Path:
@@ -36,19 +38,27 @@ class Decision:
         has_class = self.tree.classes is not None and self.label is not None
         return has_class and bool(self.path.prediction != self.label)
 
+    def flip(self, node: int) -> "Decision":
+        """Reverse an answer, or put it back. Flips further down are forgotten."""
+        same = {other for other in self.flipped if self._answer_id(other) == self._answer_id(node)}
+        above = {other for other in self.flipped if other < node}
+        return replace(self, flipped=above - same if same else above | {node})
+
     def is_flipped(self, step: Step) -> bool:
         return step.answer != self._holds[step.node]
 
     def is_untrue(self, step: Step) -> bool:
         """Whether the answer disagrees with the true attribute."""
-        return self.true_answers is not None and step.answer != self.true_answers[step.feature]
+        return self.true_answers is not None and step.answer != bool(
+            self.true_answers[step.feature]
+        )
 
     @cached_property
     def repair(self) -> Step | None:
         """The first answer whose correction alone turns a mistake into the right class."""
         for step in self.path.steps if self.is_mistake and not self.flipped else ():
             if self.true_answers is None or self.is_untrue(step):
-                leaf = self._follow(step.node, {step.node})[-1]
+                leaf = self._follow(step.node if step.confidence is None else 0, {step.node})[-1]
                 if self.tree.node_prediction[leaf] == self.label:
                     return step
         return None
@@ -58,13 +68,15 @@ class Decision:
         """The row's answer at every node, on its path or not."""
         return self.tree.holds(np.arange(self.tree.n_nodes), self.row[self.tree.feature]).tolist()
 
+    def _answer_id(self, node: int) -> int:
+        """An observer has one answer to a question, at however many nodes it is asked."""
+        column = int(self.tree.feature[node])
+        return ~column if self.tree.features[column].kind == "answer" else node
+
     def _follow(self, node: int, flipped: Set[int]) -> list[int]:
-        tree, nodes = self.tree, [node]
-        # An observer has one answer to a question, however often it is asked.
-        asked = {int(tree.feature[node]) for node in flipped}
-        changed = {column for column in asked if tree.features[column].kind == "answer"}
+        tree, nodes, changed = self.tree, [node], set(map(self._answer_id, flipped))
         while not tree.is_leaf[node]:
-            answer = self._holds[node] != (node in flipped or tree.feature[node] in changed)
+            answer = self._holds[node] != (self._answer_id(node) in changed)
             nodes.append(node := int(tree.yes[node] if answer else tree.no[node]))
         return nodes
 
@@ -120,7 +132,19 @@ class Examples:
 
     @cached_property
     def leaves(self) -> NDArray[np.intp]:
-        return leaves_of(self.tree, self.rows)
+        leaves = np.zeros(len(self), dtype=np.intp)
+        for walking, nodes in self.tree.walk(self.rows):
+            leaves[walking] = nodes
+        return leaves
+
+    def reaching(self, way: list[int]) -> list[NDArray[np.intp]]:
+        """For each node on a way down from the root, the rows that get there."""
+        tree, reaching = self.tree, [np.arange(len(self))]
+        for node, child in pairwise(way):
+            rows = reaching[-1]
+            holds = tree.holds(np.full(len(rows), node), self.rows[rows, tree.feature[node]])
+            reaching.append(rows[holds == (child == tree.yes[node])])
+        return reaching
 
     @cached_property
     def is_mistake(self) -> NDArray[np.bool_]:
@@ -139,13 +163,6 @@ class Examples:
         assert self.labels is not None
         present = set(self.labels[self.matching(-1, only_mistakes)].tolist())
         return [(-1, "any"), *((i, name) for i, name in enumerate(self.classes) if name in present)]
-
-
-def leaves_of(tree: Tree, rows: NDArray[np.floating]) -> NDArray[np.intp]:
-    leaves = np.zeros(len(rows), dtype=np.intp)
-    for walking, nodes in tree.walk(rows):
-        leaves[walking] = nodes
-    return leaves
 
 
 def require_tree(tree: Any) -> None:

@@ -66,8 +66,21 @@ def spread(tree: Tree, opened: set[int], room: Callable[[int], float]) -> dict[i
     return centre
 
 
-def leaf_counts(tree: Tree) -> list[int]:
-    counts, parent = tree.is_leaf.astype(int).tolist(), tree.parent.tolist()
-    for node in range(tree.n_nodes - 1, 0, -1):
-        counts[parent[node]] += counts[node]
+def in_order(tree: Tree, opened: set[int]) -> list[int]:
+    """Each shown node between its yes branch and its no branch."""
+    order, waiting = [], [(0, False)]
+    while waiting:
+        node, is_due = waiting.pop()
+        if is_due or node not in opened:
+            order.append(node)
+        else:
+            yes, no = children(tree, node)
+            waiting += [(no, False), (node, True), (yes, False)]
+    return order
+
+
+def leaf_counts(tree: Tree, is_leaf: np.ndarray) -> list[int]:
+    counts, yes, no = [1] * tree.n_nodes, tree.yes.tolist(), tree.no.tolist()
+    for node in np.flatnonzero(~is_leaf)[::-1].tolist():
+        counts[node] = counts[yes[node]] + counts[no[node]]
     return counts

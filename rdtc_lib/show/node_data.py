@@ -11,20 +11,8 @@ from rdtc_lib.show.examples import Decision, Examples
 from rdtc_lib.show.panels import heading, value_text
 
 BINS, MOST_DOTS, MOST_TICKS = 40, 250, 12
-LEFT, TOP, HEIGHT, KEY_WIDTH = 56, 44, 104, 150
+LEFT, TOP, HEIGHT, KEY_WIDTH = 56, 44, 104, 190
 PANEL_HEIGHT = TOP + HEIGHT + 46
-
-
-def rows_along(training: Examples, decision: Decision) -> list[NDArray[np.intp]]:
-    """For each node of the path, the training rows that reach it."""
-    reaching = [np.arange(len(training))]
-    for step in decision.path.steps:
-        rows = reaching[-1]
-        holds = training.tree.holds(
-            np.full(len(rows), step.node), training.rows[rows, step.feature]
-        )
-        reaching.append(rows[holds == step.answer])
-    return reaching
 
 
 def node_data(
@@ -81,7 +69,9 @@ def node_data(
         )
     else:
         bins = np.searchsorted(edges, values) - 1
-        _histogram(plot, key, bins, training.labels[known], training.classes, across(edges))
+        _histogram(
+            plot, key, bins, training.labels[known], training.classes, across(edges), values <= cut
+        )
     plot.line([(0, 0), (0, HEIGHT), (room, HEIGHT)], "muted")
     for value, name in ticks:
         plot.text(
@@ -99,7 +89,13 @@ def node_data(
 
 
 def _histogram(
-    plot: Drawing, key: Drawing, bins: Any, labels: Any, classes: list[Any], edges: Any
+    plot: Drawing,
+    key: Drawing,
+    bins: Any,
+    labels: Any,
+    classes: list[Any],
+    edges: Any,
+    is_left: Any,
 ) -> None:
     names, counts = np.unique(labels, return_counts=True)
     common = set(names[np.argsort(-counts, kind="stable")[:6]].tolist())
@@ -111,6 +107,7 @@ def _histogram(
     ]
     if len(names) > len(common):
         groups.append(("others", ~np.isin(labels, list(common))))
+    key.text(KEY_WIDTH - 20, -14, "left | right", 10, "muted", anchor="end")
     tallest, stacked = np.bincount(bins, minlength=1).max() or 1, np.zeros(len(edges))
     for place, ((name, members), colour) in enumerate(
         zip(groups, [*colours, "line"], strict=False)
@@ -122,8 +119,9 @@ def _histogram(
                 edges[b], HEIGHT - stacked[b], (edges[b + 1] - edges[b]) * 0.92, heights[b], colour
             )
         key.rect(0, place * 16 - 9, 10, 10, colour, rx=2)
-        key.text(15, place * 16, name, 11, width=KEY_WIDTH - 72)
-        key.text(KEY_WIDTH - 20, place * 16, f"{members.sum():,}", 11, "muted", anchor="end")
+        key.text(15, place * 16, name, 11, width=KEY_WIDTH - 110)
+        sides = f"{(members & is_left).sum():,} | {(members & ~is_left).sum():,}"
+        key.text(KEY_WIDTH - 20, place * 16, sides, 11, "muted", anchor="end")
     for y, text in ((8, f"{tallest:,}"), (HEIGHT / 2 + 4, "rows"), (HEIGHT, "0")):
         plot.text(-6, y, text, 11, "muted", anchor="end")
 

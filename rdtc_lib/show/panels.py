@@ -15,6 +15,7 @@ from rdtc_lib.tree import Tree
 
 ROW = 24
 MAP_LEAVES = 140
+FLIPPED = "flipped"
 
 
 def heading(panel: Drawing, text: str, width: float) -> None:
@@ -46,6 +47,10 @@ def badge(panel: Drawing, x: float, y: float, text: Any, colour: str = "accent")
     )
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def word(answer: bool) -> str:
     return "yes" if answer else "no"
 
@@ -63,12 +68,19 @@ def value_text(value: Any) -> str:
 def evidence(decision: Decision, step: Step) -> str:
     """What an answer rests on, in a word or two."""
     if decision.is_flipped(step):
-        return "flipped"
+        return FLIPPED
+    if decision.is_by_hand:
+        return ""
     return value_text(step.observed) if step.confidence is None else f"{step.confidence:.0%} sure"
 
 
-def portrait(panel: Drawing, decision: Decision, side: float, column: int | None = None) -> None:
-    """The image, or else the row's values with `column` marked."""
+def portrait(
+    panel: Drawing, decision: Decision, side: float, column: int | None, caption_width: float = 560
+) -> None:
+    """The image, or else the row's values with `column` marked, above the truth."""
+    if decision.label is not None:
+        truth = f"★ {value_text(decision.label)}"
+        panel.group(tip="The truth").text(0, side + 17, truth, 13, bold=True, width=caption_width)
     if decision.image:
         panel.image(0, 0, side, decision.image)
         return
@@ -97,6 +109,9 @@ def beliefs(
     few = len(now) <= 5  # so few keep their places
     order = np.arange(len(now)) if few else np.lexsort((-earlier, -now))[:5]
     leading = [i for i in order if few or max(now[i], earlier[i]) >= min(0.005, now.max() / 10)]
+    if not few and label is not None:  # the true class stays in view as it falls
+        true = np.flatnonzero(tree.classes == label).tolist()
+        leading = leading if set(true) <= set(leading) else leading[:4] + true
     for place, index in enumerate(leading):
         row, name = panel.group(0, 24 + place * 28), tree.classes[index]
         is_true, change = bool(name == label), round(100 * now[index]) - round(100 * earlier[index])
@@ -107,20 +122,16 @@ def beliefs(
         row.rect(0, 16, width, 6, "card")
         colour = class_colour(index) if len(now) <= len(COLOURS) else "accent"
         row.rect(0, 16, width * now[index], 6, colour, data_glides="")
-        row.rect(
-            (width - 1.5) * earlier[index],
-            14,
-            1.5 * (node != before),
-            10,
-            "muted" if node != before else "none",
-        )
+        if node != before:
+            row.rect((width - 1.5) * earlier[index], 14, 1.5, 10, "muted")
 
 
 def _moving_mean(
     panel: Drawing, tree: Tree, node: int, before: int, width: float, label: Any
 ) -> None:
     heading(panel, "Mean of the training rows here", width)
-    marks = {"now": tree.value[node, 0], "before": tree.value[before, 0], "true": label}
+    marks = {"now": tree.value[node, 0], "true": label}
+    marks["before"] = None if before == node else tree.value[before, 0]
     known = {name: value for name, value in marks.items() if value is not None}
     low, high = min(0, tree.value.min(), *known.values()), max(0, tree.value.max(), *known.values())
     for place, (name, value) in enumerate(known.items()):
@@ -132,31 +143,53 @@ def _moving_mean(
         row.rect(start, 17, end - start, 8, "accent" if name == "now" else "line", data_glides="")
 
 
-def answer_row(row: Drawing, decision: Decision, step: Step, number: int, width: float) -> None:
-    is_untrue = decision.is_untrue(step)
-    badge(row, 11, ROW / 2, number)
-    row.text(26, 16, step.question, 12.5, width=width - 160)
-    if is_untrue:
-        badge(
-            row.group(tip="This answer disagrees with the true attribute"),
-            width - 122,
-            12,
-            "!",
-            "warn",
+def verdict(panel: Drawing, y: float, decision: Decision, width: float) -> None:
+    if decision.is_mistake:
+        panel.text(0, y, f"✗ Wrong: it is {decision.label}.", 14, "warn", bold=True, width=width)
+    elif decision.label is not None and decision.tree.classes is None:
+        panel.text(
+            0, y, f"Off by {value_text(abs(decision.path.prediction - decision.label))}.", 14
         )
-    pill(row, width - 110, 3, word(step.answer), 11, step.answer, width=38)
-    colour = "warn" if decision.is_flipped(step) else "muted"
-    row.text(width - 66, 16, evidence(decision, step), 11, colour, width=64)
+    elif decision.label is not None:
+        panel.text(0, y, "✓ Right.", 14, "accent", bold=True)
+
+
+def answer_row(
+    row: Drawing,
+    step: Step,
+    number: int,
+    width: float,
+    note: str,
+    is_untrue: bool,
+    note_width: float = 66,
+) -> None:
+    x = width - note_width - 44
+    badge(row, 12, ROW / 2, number)
+    row.text(26, 16, step.question, 12.5, width=x - 50)
+    if is_untrue:
+        badge(row.group(tip="The true answer is the other one"), x - 12, ROW / 2, "!", "warn")
+    pill(row, x, 3, word(step.answer), 11, step.answer, width=38)
+    colour = "warn" if note == FLIPPED else "muted"
+    row.text(x + 44, 16, note, 11, colour, bold=note == FLIPPED, width=note_width - 2)
+
+
+def untrue_key(panel: Drawing, x: float, y: float) -> None:
+    panel.text(x, y, "! marks an untrue answer", 11, "warn")
 
 
 def ladder(panel: Drawing, decision: Decision, heard: int, width: float, rows: int) -> None:
     """The latest of the answers heard. A click flips one."""
     first = max(0, heard - rows)
-    for place, step in enumerate(decision.path.steps[first:heard]):
-        row = panel.group(0, place * ROW, step.question, ("flip", step.node))
-        fill = "glow" if first + place + 1 == heard else "paper"
+    heading(panel, f"The last {rows} answers" if first else "Answers so far", width)
+    if any(map(decision.is_untrue, decision.path.steps[first:heard])):
+        untrue_key(panel, 150, 11)
+    hint = "click one to flip it" if heard else ""
+    panel.group().needs_kernel().text(width, 11, hint, 11, "muted", anchor="end")
+    for number, step in enumerate(decision.path.steps[first:heard], start=first + 1):
+        row = panel.group(0, 23 + (number - first - 1) * ROW, step.question, ("flip", step.node))
+        fill = "glow" if number == heard else "paper"
         row.rect(1, 1, width - 2, ROW - 2, fill, rx=5, stroke=fill)
-        answer_row(row, decision, step, first + place + 1, width)
+        answer_row(row, step, number, width, evidence(decision, step), decision.is_untrue(step))
 
 
 class TreeMap:
@@ -183,12 +216,13 @@ class TreeMap:
         for node in ends[::stride]:
             colour = class_colour(int(tree.value[node].argmax())) if has_colours else "muted"
             radius = float(np.clip(width / len(ends) / 3.5, 1.3, 5))
-            self.base.dot(*self.at[node], radius, colour if tree.is_leaf[node] else "line")
+            if tree.is_leaf[node]:
+                self.base.group(tip=prediction_text(tree, node)).dot(*self.at[node], radius, colour)
 
     def draw(self, panel: Drawing, nodes: Sequence[int], former: Sequence[int] = ()) -> None:
         """Light `nodes`, over a thinner line for the path that a flipped answer has left."""
         share = ", its busiest branches" if self.is_partial else ""
-        heading(panel, f"The tree: {self.tree.n_nodes:,} nodes{share}", self.width)
+        heading(panel, f"The tree: {counted(self.tree.n_nodes, 'node')}{share}", self.width)
         panel.text(self.width, 11, "yes ↙  ↘ no", 11, "muted", anchor="end")
         panel = panel.group(0, 24)
         panel.place(0, 0, self.base)

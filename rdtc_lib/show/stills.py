@@ -12,6 +12,7 @@ from IPython.display import Markdown
 
 from rdtc_lib.path import Path
 from rdtc_lib.show.drawing import PAGE_WIDTH, Drawing, image_uri
+from rdtc_lib.show.examples import require_tree
 from rdtc_lib.show.raster import to_png
 from rdtc_lib.show.svg import ClassImages, tree_drawing
 from rdtc_lib.tree import Tree
@@ -45,12 +46,17 @@ class Picture:
 def tree_picture(
     tree: Tree,
     *,
-    max_leaves: int = 16,
+    max_leaves: int | None = None,
     class_images: ClassImages | None = None,
     path: Path | None = None,
+    sideways: bool = False,
 ) -> Picture:
     """The tree, folded to fit a notebook's width. The options are those of `draw_tree`."""
-    return Picture(tree_drawing(tree, max_leaves, class_images, path), f"A picture of {tree!r}")
+    require_tree(tree)
+    if max_leaves is None:
+        max_leaves = 100 if sideways else 16
+    drawing = tree_drawing(tree, max_leaves, class_images, path, sideways)
+    return Picture(drawing, f"A picture of {tree!r}")
 
 
 def gallery(images: Any, captions: Sequence[Any] | None = None, columns: int = 8) -> Picture:

@@ -1,21 +1,24 @@
 """A tree as a picture, with yes on the left."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rdtc_lib.features import format_number
 from rdtc_lib.path import Path
-from rdtc_lib.show.drawing import COLOURS, PAGE_WIDTH, Drawing, class_colour, ems, image_uri, wrap
-from rdtc_lib.show.layout import leaf_counts, open_busiest, spread
+from rdtc_lib.show.drawing import COLOURS, PAGE_WIDTH, Drawing, class_colour, ems, image_uri
+from rdtc_lib.show.layout import in_order, leaf_counts, open_busiest, spread
 from rdtc_lib.tree import Tree
 
 MARGIN, GAP, BRANCH = 6, 6, 34
-FONT, LINE, MOST_LINES = 12, 15, 3
-QUESTION_WIDTH, NARROWEST_LEAF, THUMBNAIL = 136, 68, 52
+QUESTION_WIDTH, NARROWEST_LEAF, WIDEST_LEAF, THUMBNAIL = 136, 68, 124, 52
+SIDEWAYS_PITCH, SIDEWAYS_LEAF = 19, 270
 
 ClassImages = Mapping[Any, Any] | Sequence[Any] | np.ndarray
+ImageOf = Callable[[int], str | None]
 
 
 def draw_tree(
@@ -24,130 +27,206 @@ def draw_tree(
     max_leaves: int = 64,
     class_images: ClassImages | None = None,
     path: Path | None = None,
+    sideways: bool = False,
 ) -> str:
     """The tree as SVG.
 
     Past `max_leaves`, the branches that the fewest training rows reach are folded. `path` is lit.
-    `class_images` has an image for each of `tree.classes`, or maps classes to images.
+    `class_images` has an image for each of `tree.classes`, or maps classes to images. A `sideways`
+    tree has yes on top, and is one page wide however many leaves it shows.
     """
-    return tree_drawing(tree, max_leaves, class_images, path).svg()
+    return tree_drawing(tree, max_leaves, class_images, path, sideways).svg()
 
 
 def tree_drawing(
-    tree: Tree, max_leaves: int, class_images: ClassImages | None, path: Path | None
+    tree: Tree, max_leaves: int, class_images: ClassImages | None, path: Path | None, sideways: bool
 ) -> Drawing:
     if max_leaves < 1:
         raise ValueError(f"max_leaves must be at least 1, not {max_leaves}.")
+    if path is not None and not isinstance(path, Path):
+        raise TypeError("path must be one Path, such as tree.explain(X)[0].")
     lit = path.nodes if path else []
-    opened = open_busiest(tree, max_leaves, also=lit)
-    return TreePainter(tree, class_images).paint(opened, lit)
+    painter = TreePainter(tree, class_image_finder(tree, class_images), tree.is_leaf)
+    return painter.paint(open_busiest(tree, max_leaves, also=lit), lit, sideways)
+
+
+def class_image_finder(tree: Tree, images: ClassImages | None) -> ImageOf | None:
+    """A function from a class's position to its thumbnail, if it has one."""
+    if images is None:
+        return None
+    classes = [] if tree.classes is None else tree.classes.tolist()
+    found = [images.get(name) for name in classes] if isinstance(images, Mapping) else images
+    if len(found) != len(classes) or not classes:
+        raise ValueError(f"class_images has {len(images)} images for {len(classes)} classes.")
+    return cache(lambda i: None if found[i] is None else image_uri(found[i], 2 * THUMBNAIL))
 
 
 class TreePainter:
-    def __init__(self, tree: Tree, class_images: ClassImages | None = None) -> None:
-        self.tree, self.leaves_under = tree, leaf_counts(tree)
-        self.classes = [] if tree.classes is None else tree.classes.tolist()
-        if class_images is not None and not isinstance(class_images, Mapping):
-            if len(class_images) != len(self.classes):
-                raise ValueError(
-                    f"class_images has {len(class_images)} images for {len(self.classes)} classes."
-                )
-            class_images = dict(zip(self.classes, class_images, strict=True))
-        self.class_images = class_images or {}
+    """Draws the tree as far as `is_leaf`, so that a pruned tree keeps its nodes' numbers."""
 
-    def paint(self, opened: set[int], lit: Sequence[int] = (), clickable: bool = False) -> Drawing:
-        """The root and the children of `opened` nodes."""
-        tree = self.tree
-        leaf_width = float(np.clip(PAGE_WIDTH / (len(opened) + 1) - GAP - 1, NARROWEST_LEAF, 124))
+    def __init__(
+        self,
+        tree: Tree,
+        image_of: ImageOf | None,
+        is_leaf: NDArray[np.bool_],
+        clickable: bool = False,
+    ) -> None:
+        self.tree, self.image_of, self.is_leaf, self.clickable = tree, image_of, is_leaf, clickable
+        self.classes = [] if tree.classes is None else tree.classes.tolist()
+        self.leaves_under = leaf_counts(tree, is_leaf)
+
+    def paint(self, opened: set[int], lit: Sequence[int], sideways: bool) -> Drawing:
+        """The root and the children of `opened` nodes, with the nodes of one path lit."""
+        self.opened, self.lit, self.tip = opened, set(lit), lit[-1] if lit else None
+        drawing, legend = self.sideways() if sideways else self.downward(), self.legend()
+        page = Drawing(max(drawing.width, legend.width) + 2 * MARGIN, drawing.height + 2 * MARGIN)
+        page.place((page.width - drawing.width) / 2, MARGIN, drawing)
+        page.place((page.width - legend.width) / 2, page.height, legend)
+        page.height += legend.height
+        return page
+
+    def downward(self) -> Drawing:
+        tree, opened = self.tree, self.opened
+        share = PAGE_WIDTH / (len(opened) + 1) - GAP - 1
+        leaf_width = float(np.clip(share, NARROWEST_LEAF, WIDEST_LEAF))
         centre = spread(
             tree, opened, lambda n: GAP + (QUESTION_WIDTH if n in opened else leaf_width)
         )
-        boxes = {node: self.box(node, node in opened, leaf_width, node in lit) for node in centre}
+        boxes = {n: self.box(n, QUESTION_WIDTH if n in opened else leaf_width) for n in centre}
         heights = np.zeros(tree.node_depth[list(centre)].max() + 1)
         np.maximum.at(heights, tree.node_depth[list(centre)], [b.height for b in boxes.values()])
-        tops = MARGIN + np.append(0, np.cumsum(heights + BRANCH))
-        legend = self.legend()
+        tops = np.append(0, np.cumsum(heights + BRANCH))
         width = max(centre[node] + box.width / 2 for node, box in boxes.items()) + GAP / 2
-        drawing = Drawing(max(width, legend.width) + 2 * MARGIN, tops[-1] - BRANCH + MARGIN)
-        left = (drawing.width - width) / 2
-        for node in sorted(centre, key=lambda node: node in lit):  # the lit branch lies on top
-            x, y = left + centre[node], tops[tree.node_depth[node]]
-            if node:
-                parent = int(tree.parent[node])
-                start, bend = left + centre[parent], y - BRANCH + 12
-                foot = tops[tree.node_depth[parent]] + boxes[parent].height
-                pen: tuple[str, float] = ("accent", 3) if node in lit else ("line", 1.5)
-                drawing.line([(start, foot), (start, bend), (x, bend), (x, y)], *pen)
-                is_yes, colour = node == tree.yes[parent], "accent" if node in lit else "muted"
-                word, nudge, anchor = ("yes", -5, "end") if is_yes else ("no", 5, None)
-                drawing.text(x + nudge, y - 7, word, 11, colour, bold=node in lit, anchor=anchor)
-            click = ("node", node) if clickable else None
-            group = drawing.group(x - boxes[node].width / 2, y, self.describe(node), click)
-            group.root.append(boxes[node].root)
-        drawing.place((drawing.width - legend.width) / 2, drawing.height, legend)
-        drawing.height += legend.height
+        drawing = Drawing(width, tops[-1] - BRANCH)
+        for node in sorted(list(centre)[1:], key=self.lit.__contains__):  # lit branches on top
+            parent, x, y = int(tree.parent[node]), centre[node], tops[tree.node_depth[node]]
+            foot, bend = tops[tree.node_depth[parent]] + boxes[parent].height, y - BRANCH + 12
+            points = [(centre[parent], foot), (centre[parent], bend), (x, bend), (x, y)]
+            self.branch(
+                drawing, node, points, (x + (-14 if node == tree.yes[parent] else 12), y - 7)
+            )
+        for node, box in boxes.items():
+            x, y = centre[node] - box.width / 2, tops[tree.node_depth[node]]
+            self.node_group(drawing, node, x, y).place(0, 0, box)
         return drawing
 
-    def box(self, node: int, is_open: bool, leaf_width: float, is_lit: bool) -> Drawing:
-        tree, width = self.tree, QUESTION_WIDTH if is_open else leaf_width
-        is_folded = not is_open and not tree.is_leaf[node]
-        content, y = Drawing(), 5.0
-        if not is_open and self.class_images:
-            leading = np.argsort(-tree.value[node], kind="stable")[: 4 if is_folded else 1]
-            leading = leading[tree.value[node, leading] > tree.value[node].max() / 20]
-            side = THUMBNAIL if len(leading) == 1 else THUMBNAIL / 2
-            for place, index in enumerate(leading):
-                if (pixels := self.class_images.get(self.classes[index])) is not None:
-                    x = (width - THUMBNAIL) / 2 + place % 2 * side
-                    content.image(x, y + place // 2 * side, side, image_uri(pixels, 2 * THUMBNAIL))
-            y += THUMBNAIL + 1
-        title = tree.question(node) if is_open else prediction_text(tree, node)
-        if is_folded:
-            title = f"+ {self.leaves_under[node]:,} leaves"
-        room: dict[str, Any] = {"anchor": "middle", "width": width - 6}
-        y = (
-            content.text(
-                width / 2,
-                y + FONT,
-                title,
-                FONT,
-                bold=not is_open and not is_folded,
-                lines=MOST_LINES,
-                **room,
-            )
-            - 9
-        )
-        self.value_bar(content, 6, y, width - 12, node)
-        count = f"n = {format_number(round(tree.weight[node], 1))}"
-        if not self.classes:
-            caption = (
-                f"mean {prediction_text(tree, node)} · {count}" if is_open or is_folded else count
-            )
-        else:
-            caption = count if is_open or is_folded else f"{tree.value[node].max():.0%} · {count}"
-        parts = [caption] if len(wrap(caption, (width - 6) / 10, 2)) == 1 else caption.split(" · ")
-        y += 18
-        for part in parts:
-            y = content.text(width / 2, y, part, 10, "muted", **room)
+    def sideways(self) -> Drawing:
+        """Each node has a line to itself, between its branches, so its text has room to run."""
+        tree, order = self.tree, in_order(self.tree, self.opened)
+        column = PAGE_WIDTH - 2 * MARGIN - SIDEWAYS_LEAF
+        indent = min(56, (column - 170) / max(1, tree.node_depth[order].max() - 1))
+        x = {n: tree.node_depth[n] * indent if n in self.opened else column for n in order}
+        y = {node: (place + 1) * SIDEWAYS_PITCH for place, node in enumerate(order)}
+        drawing = Drawing(column + SIDEWAYS_LEAF, (len(order) + 1) * SIDEWAYS_PITCH)
+        for node in sorted((n for n in order if n), key=self.lit.__contains__):
+            parent = int(tree.parent[node])
+            stem = x[parent] + min(8, indent / 2)
+            points = [(stem, y[parent]), (stem, y[node]), (x[node], y[node])]
+            has_room = x[node] - stem >= 30
+            self.branch(drawing, node, points, (stem + 17, y[node] + 3.5) if has_room else None)
+        for node in order:
+            group, title = self.node_group(drawing, node, x[node], y[node]), self.title(node)
+            if node in self.opened:
+                room = min(ems(title) * 12 + 1, column - x[node] - 24)
+                group.rect(0, -10, room + 14, 20, rx=6, **self.card(node))
+                group.text(7, 4, title, 12, width=room)
+                continue
+            group.rect(0, -17, SIDEWAYS_LEAF, 34, rx=6, **self.card(node))
+            left = 8 + self.thumbnails(group, 5, -15, 30, node)
+            room = SIDEWAYS_LEAF - left - 6
+            group.text(left, -2, title, 12, bold=bool(self.is_leaf[node]), width=room)
+            self.value_bar(group, left, 5, 60, node)
+            group.text(left + 66, 12, " · ".join(self.caption(node)), 10, "muted", width=room - 66)
+        return drawing
+
+    def branch(
+        self, drawing: Drawing, node: int, points: Any, word_at: tuple[float, float] | None
+    ) -> None:
+        is_lit, is_yes = node in self.lit, node == self.tree.yes[self.tree.parent[node]]
+        drawing.line(points, "accent" if is_lit else "line", 3 if is_lit else 1.5)
+        if word_at:
+            (x, y), colour = word_at, "accent" if is_lit else "muted"
+            drawing.rect(x - 11, y - 9, 22, 12, "paper")
+            drawing.text(x, y, "yes" if is_yes else "no", 11, colour, bold=is_lit, anchor="middle")
+
+    def node_group(self, drawing: Drawing, node: int, x: float, y: float) -> Drawing:
+        group = drawing.group(x, y, self.describe(node), ("node", node) if self.clickable else None)
+        if self.clickable and node == self.tip:
+            group.root.set("aria-current", "true")
+        return group
+
+    def box(self, node: int, width: float) -> Drawing:
+        content, is_leaf, y = Drawing(), bool(self.is_leaf[node]), 17.0
+        if node not in self.opened:
+            y += self.thumbnails(content, (width - THUMBNAIL) / 2, 5, THUMBNAIL, node)
+        room: dict[str, Any] = {"anchor": "middle", "width": width - 4}
+        y = content.text(width / 2, y, self.title(node), 12, bold=is_leaf, lines=3, **room)
+        self.value_bar(content, 6, y - 9, width - 12, node)
+        parts, y = self.caption(node), y + 9
+        for line in [" · ".join(parts)] if ems(" · ".join(parts)) * 10 < width - 6 else parts:
+            y = content.text(width / 2, y, line, 10, "muted", **room)
         box = Drawing(width, y - 7)
-        if is_folded:  # a second card behind: there is more here
+        if node not in self.opened and not is_leaf:  # a second card behind: there is more here
             box.rect(3, 4, width - 6, box.height, "card", rx=6, stroke="line")
-        fill = "glow" if is_lit else "paper" if tree.is_leaf[node] else "card"
-        edge = {"stroke": "accent", "stroke_width": 2} if is_lit else {"stroke": "line"}
-        box.rect(0, 0, width, box.height, fill, rx=6, **edge)
-        box.root.append(content.root)
+        box.rect(0, 0, width, box.height, rx=6, **self.card(node))
+        box.place(0, 0, content)
         return box
+
+    def card(self, node: int) -> dict[str, Any]:
+        if node in self.lit:
+            return {
+                "fill": "glow",
+                "stroke": "accent",
+                "stroke_width": 3 if node == self.tip else 1.5,
+            }
+        return {"fill": "paper" if self.is_leaf[node] else "card", "stroke": "line"}
+
+    def title(self, node: int) -> str:
+        if node in self.opened:
+            return self.tree.question(node)
+        if self.is_leaf[node]:
+            return prediction_text(self.tree, node)
+        return f"+ {self.leaves_under[node]:,} leaves"
+
+    def caption(self, node: int) -> list[str]:
+        count, value = (
+            f"n = {format_number(round(self.tree.weight[node], 1))}",
+            self.tree.value[node],
+        )
+        if self.is_leaf[node]:
+            return [f"{value.max():.0%}", count] if self.classes else [count]
+        if not self.classes:
+            return [f"mean {format_number(value[0])}", count]
+        is_mixed = len(self.classes) > len(COLOURS) and value.max() < 0.6
+        return (
+            [count]
+            if is_mixed
+            else [f"{value.max():.0%} {prediction_text(self.tree, node)}", count]
+        )
+
+    def thumbnails(self, drawing: Drawing, x: float, y: float, side: float, node: int) -> float:
+        """A leaf's class, or up to four of a folded node's. Returns the room taken."""
+        if self.image_of is None:
+            return 0
+        leading = self.leading(node, 1 if self.is_leaf[node] else 4)
+        size = side if len(leading) == 1 else side / 2
+        for place, index in enumerate(leading):
+            if uri := self.image_of(index):
+                drawing.image(x + place % 2 * size, y + place // 2 * size, size, uri)
+        return side + 2
+
+    def leading(self, node: int, most: int) -> list[int]:
+        value = self.tree.value[node]
+        likely = np.flatnonzero(value > value.max() / 50)
+        return likely[np.argsort(-value[likely], kind="stable")[:most]].tolist()
 
     def value_bar(self, drawing: Drawing, x: float, y: float, width: float, node: int) -> None:
         """Each class's share of the node, or where its mean lies among all the nodes' means."""
-        value = self.tree.value[node]
+        value, colours = self.tree.value[node], list(COLOURS)
         drawing.rect(x, y, width, 6, "line")
         if not self.classes:
-            share = (value[0] - self.tree.value.min()) / (np.ptp(self.tree.value) or 1)
-            drawing.rect(x, y, width * share, 6, COLOURS[0])
-            return
-        colours = list(COLOURS)
-        if len(value) > len(COLOURS):  # too many to tell by colour: largest first, in two shades
+            value = (value - self.tree.value.min()) / (np.ptp(self.tree.value) or 1)
+        elif len(value) > len(COLOURS):  # too many to tell by colour: largest first, in two shades
             value, colours = np.sort(value)[::-1], [COLOURS[0], COLOURS[4]]
         starts = np.cumsum(value) - value
         for index in np.flatnonzero(value * width >= 1):
@@ -166,11 +245,12 @@ class TreePainter:
 
     def describe(self, node: int) -> str:
         value = self.tree.value[node]
-        lines = [] if self.tree.is_leaf[node] else [self.tree.question(node)]
+        lines = [] if self.is_leaf[node] else [self.tree.question(node)]
         if not self.classes:
             return "\n".join([*lines, f"mean {format_number(value[0])}"])
-        leading = [index for index in np.argsort(-value, kind="stable")[:5] if value[index] > 0]
-        return "\n".join(lines + [f"{self.classes[i]}: {value[i]:.0%}" for i in leading])
+        return "\n".join(
+            lines + [f"{self.classes[i]}: {value[i]:.0%}" for i in self.leading(node, 5)]
+        )
 
 
 def prediction_text(tree: Tree, node: int) -> str:

@@ -14,6 +14,7 @@ const SKELETON = `
     <span class="rdtc-remark" aria-live="polite"></span>
   </div>
   <pre class="rdtc-notice" role="alert"></pre>
+  <div class="rdtc-header"></div>
   <div class="rdtc-frame"></div>`;
 
 // Changes only what differs, so nothing flickers and a control keeps the focus.
@@ -58,7 +59,7 @@ function mount(host, send) {
   Object.assign(root, { className: "rdtc-viewer", tabIndex: 0, role: "group" });
   root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take the arrow keys
   root.innerHTML = SKELETON;
-  const [toolbar, player, notice, frame] = root.children;
+  const [toolbar, player, notice, header, frame] = root.children;
   const [back, next, play, scrubber, counter] = player.children;
   let page, step, timer, queued;
 
@@ -117,10 +118,12 @@ function mount(host, send) {
     pause();
     const { action } = target.dataset;
     if (target === scrubber) go(target.valueAsNumber);
+    else if (target.type === "number" && target.value === "") return; // still typing
     else if (target.type !== "file") {
       act(action, target.type === "checkbox" ? target.checked : target.value);
     } else if (target.files.length) {
       const [file] = target.files;
+      target.value = ""; // so that the same file can be chosen again
       await fileBytes(file).then(
         (bytes) => act(action, file.name, [bytes]),
         () => (notice.textContent = `${file.name} cannot be read as an image.`),
@@ -149,6 +152,7 @@ function mount(host, send) {
     root.ariaBusy = "false";
     root.ariaLabel = page.title;
     if (!queued) setMarkup(toolbar, page.toolbar ?? "");
+    setMarkup(header, page.header);
     notice.textContent = page.notice ?? "";
     player.hidden = page.count < 2;
     scrubber.max = page.count - 1;
@@ -163,12 +167,16 @@ function mount(host, send) {
   return { show, pause };
 }
 
-// A tree wider than the page scrolls, and the node just chosen must stay in view.
+// A large tree scrolls, and the node just chosen must stay in view.
 function centreMarked(frame) {
-  const marked = frame.querySelector("[aria-current]")?.getBoundingClientRect();
+  const node = frame.querySelector("[aria-current]")?.getBoundingClientRect();
   const view = frame.getBoundingClientRect();
-  if (marked && (marked.left < view.left + 80 || marked.right > view.right - 80)) {
-    frame.scrollLeft += (marked.left + marked.right - view.left - view.right) / 2;
+  if (!node) return;
+  if (node.left < view.left + 40 || node.right > view.right - 40) {
+    frame.scrollLeft += (node.left + node.right - view.left - view.right) / 2;
+  }
+  if (node.top < view.top || node.bottom > view.bottom - 100) {
+    frame.scrollTop += (node.top + node.bottom - view.top - view.bottom) / 2;
   }
 }
 

@@ -44,6 +44,10 @@ class Viewer(anywidget.AnyWidget):
     def frame(self, step: int) -> Drawing:
         raise NotImplementedError
 
+    def header(self) -> Drawing | None:
+        """What stays in place above a frame that scrolls."""
+        return None
+
     def toolbar(self) -> list[str]:
         return []
 
@@ -74,7 +78,13 @@ class Viewer(anywidget.AnyWidget):
         Path(path).write_text(self._html([self._page(range(self.n_frames))]), encoding="utf-8")
 
     def still(self) -> Drawing:
-        return self.frame(self.n_frames - 1)
+        frame, header = self.frame(self.n_frames - 1), self.header()
+        if header is None:
+            return frame
+        both = Drawing(max(frame.width, header.width), header.height + frame.height)
+        both.place((both.width - header.width) / 2, 0, header)
+        both.place((both.width - frame.width) / 2, header.height, frame)
+        return both
 
     def live_view(self) -> Any:
         return self
@@ -82,7 +92,8 @@ class Viewer(anywidget.AnyWidget):
     def _page(self, steps: range) -> dict[str, Any]:
         frames = [self.frame(step).svg() for step in steps]
         place = {"first": steps[0], "count": self.n_frames, "step": self.step}
-        return {"title": self.title, "frames": frames, **place}
+        header = drawing.svg() if (drawing := self.header()) else ""
+        return {"title": self.title, "header": header, "frames": frames, **place}
 
     def _html(self, pages: list[dict[str, Any]]) -> str:
         data = json.dumps([page | {"step": 0} for page in pages]).replace("<", "\\u003c")

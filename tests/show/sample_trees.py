@@ -14,9 +14,9 @@ from rdtc_lib.features import Feature
 AWKWARD_NAMES = ["<img src=x onerror=alert(1)>", "$5 & $6 \"q\" 's' {x}", "</script>é鳥\x07"]
 
 
-def answer_tree(table, classes, questions):
+def answer_tree(table, classes, questions, **limits):
     """The tree that tells the classes apart by their rows of a 0/1 table."""
-    grown = DecisionTreeClassifier(criterion="entropy", random_state=0)
+    grown = DecisionTreeClassifier(criterion="entropy", random_state=0, **limits)
     grown.fit(np.repeat(table, 10, axis=0), np.repeat(classes, 10))
     nodes = grown.tree_
     return Tree(

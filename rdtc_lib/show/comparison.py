@@ -1,0 +1,135 @@
+"""Two decisions side by side, and the question at which they part."""
+
+from typing import Any
+
+import numpy as np
+
+from rdtc_lib.show import panels
+from rdtc_lib.show.drawing import PAGE_WIDTH, Drawing
+from rdtc_lib.show.examples import Decision, Examples
+from rdtc_lib.show.panels import ROW
+from rdtc_lib.show.svg import prediction_text
+from rdtc_lib.show.viewer import SAVE, Viewer, button, field, remark
+from rdtc_lib.tree import Tree
+
+PORTRAIT, TRUNK, HALF, MOST_ROWS = 150, 500, 415, 12
+
+
+def two_paths(
+    tree: Tree,
+    X: Any,
+    labels: Any = None,
+    images: Any = None,
+    class_attributes: Any = None,
+    *,
+    pair: tuple[int, int] | None = None,
+) -> "Comparison":
+    """Compare a `pair` of rows: by default a mistake, and a row of its class that went right."""
+    return Comparison(Examples(tree, X, labels, images, class_attributes), pair)
+
+
+class Comparison(Viewer):
+    title = "Two paths"
+
+    def __init__(self, examples: Examples, pair: tuple[int, int] | None) -> None:
+        super().__init__()
+        self.examples, self.mistakes = examples, examples.matching(only_mistakes=True).tolist()
+        if pair is not None and len(pair) != 2:
+            raise ValueError(f"pair must be two row numbers, not {pair!r}.")
+        self.left, self.right = (0, -1) if pair is None else pair
+        if pair is None and self.mistakes:
+            self.on_mistake(1)
+        elif pair is None:
+            self.right = int(np.argmax(examples.leaves != examples.leaves[0]))
+        self.refresh()
+
+    def on_left(self, row: str) -> None:
+        self.left = self.typed(row, self.left)
+
+    def on_right(self, row: str) -> None:
+        self.right = self.typed(row, self.right)
+
+    def typed(self, text: Any, otherwise: int) -> int:
+        if str(text).isdecimal() and int(text) < len(self.examples):
+            return int(text)
+        self.notice = f"The rows are numbered from 0 to {len(self.examples) - 1}."
+        return otherwise
+
+    def on_mistake(self, shift: Any) -> None:
+        examples, mistakes = self.examples, self.mistakes
+        assert examples.labels is not None
+        place = mistakes.index(self.right) + int(shift) if self.right in mistakes else 0
+        self.right = mistakes[place % len(mistakes)]
+        is_kin = examples.labels == examples.labels[self.right]
+        is_other = np.arange(len(examples)) != self.right
+        self.left = int(np.argmax(is_other * (1 + 2 * is_kin + ~examples.is_mistake)))
+
+    def toolbar(self) -> list[str]:
+        rows = {"min": 0, "max": len(self.examples) - 1}
+        mistakes = [
+            button("mistake", "‹ Mistake", -1),
+            button("mistake", "Mistake ›", 1),
+            remark(f"{len(self.mistakes):,} in all"),
+        ]
+        return [
+            field("left", "Left row", "number", value=self.left, **rows),
+            field("right", "Right row", "number", value=self.right, **rows),
+            *(mistakes if self.mistakes else []),
+            SAVE,
+        ]
+
+    def frame(self, step: int) -> Drawing:
+        pair = self.examples[self.left], self.examples[self.right]
+        steps = list(zip(pair[0].path.steps, pair[1].path.steps, strict=False))
+        shared = [*(a.answer == b.answer for a, b in steps), False].index(False)
+        page, first = Drawing(PAGE_WIDTH), max(0, shared - MOST_ROWS)
+        trunk = page.group((PAGE_WIDTH - TRUNK) / 2)
+        cut = f" (the last {MOST_ROWS} are shown)" if first else ""
+        panels.heading(trunk, f"They share {panels.counted(shared, 'answer')}{cut}", TRUNK)
+        for place, index in enumerate(range(first, shared)):
+            # Which answers are untrue depends on the class, so the trunk marks them for kin only.
+            row, is_kin = trunk.group(0, 23 + place * ROW), pair[0].label == pair[1].label
+            both = " | ".join(map(panels.evidence, pair, steps[index])).replace(" sure", "", 1)
+            is_untrue = is_kin and pair[0].is_untrue(steps[index][0])
+            panels.answer_row(row, steps[index][0], index + 1, TRUNK, both, is_untrue, 104)
+        top = 34 + (shared - first) * ROW
+        parts = shared < len(steps)
+        fork = steps[shared][0].question if parts else "Both reach the same leaf."
+        lead = f"They part at question {shared + 1}" if parts else "They never part"
+        trunk.rect(0, top, TRUNK, 66, "glow", rx=8, stroke="accent", stroke_width=2)
+        trunk.text(TRUNK / 2, top + 20, lead, 12, "accent", bold=True, anchor="middle")
+        size, y = (18, top + 46) if len(fork) < 45 else (14, top + 39)
+        trunk.text(TRUNK / 2, y, fork, size, bold=True, anchor="middle", width=TRUNK - 20, lines=2)
+        tails = max(top + 66 + 26, PORTRAIT + 34)
+        for side, decision in enumerate(pair):
+            column = decision.path.steps[shared].feature if parts else None
+            corner = page.group(side * (PAGE_WIDTH - PORTRAIT))
+            panels.portrait(corner, decision, PORTRAIT, column, caption_width=PORTRAIT)
+            x, start = (280, 380) if side == 0 else (PAGE_WIDTH - 280, PAGE_WIDTH - 380)
+            page.line([(start, top + 66), (x, tails)], "accent", 2)
+            height = _tail(page.group(side * (PAGE_WIDTH - HALF), tails), decision, shared)
+            page.height = max(page.height, tails + height)
+        if any(d.is_untrue(step) for d in pair for step in d.path.steps[shared:]):
+            panels.untrue_key(page, 2, page.height + 14)
+            page.height += 20
+        return page
+
+
+def _tail(panel: Drawing, decision: Decision, shared: int) -> float:
+    """The answers from the parting on, and the prediction. Returns their height."""
+    rest, y = decision.path.steps[shared:], 0.0
+    for number, step in enumerate(rest[:MOST_ROWS], start=shared + 1):
+        row = panel.group(0, y)
+        if y == 0:
+            row.rect(1, 0, HALF - 2, ROW, "glow", rx=5, stroke="accent")
+        evidence = panels.evidence(decision, step)
+        panels.answer_row(row, step, number, HALF, evidence, decision.is_untrue(step))
+        y += ROW
+    if len(rest) > MOST_ROWS:
+        y = panel.text(26, y + 16, f"and {len(rest) - MOST_ROWS:,} more", 12, "muted") - 8
+    is_judged = decision.label is not None
+    panel.rect(1, y + 6, HALF - 2, 34 + 20 * is_judged, "card", rx=6)
+    name = prediction_text(decision.tree, decision.path.leaf)
+    panel.text(12, y + 29, f"Prediction: {name}", 16, bold=True, width=HALF - 24)
+    panels.verdict(panel.group(12), y + 50, decision, HALF - 24)
+    return y + 42 + 20 * is_judged

@@ -1,0 +1,167 @@
+"""Widgets in which the model looks at an image that it has never seen."""
+
+import io
+from collections.abc import Callable, Sequence
+from html import escape
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rdtc_lib.datasets.birds import ATTRIBUTES, TRAITS, Bird
+from rdtc_lib.datasets.images import read_image
+from rdtc_lib.show.decision_view import STORY_WIDTH, DecisionViewer
+from rdtc_lib.show.drawing import PAGE_WIDTH, Drawing, image_uri
+from rdtc_lib.show.examples import IMAGE_PIXELS, Decision
+from rdtc_lib.show.panels import counted, word
+from rdtc_lib.show.svg import ClassImages, class_image_finder, prediction_text
+from rdtc_lib.show.viewer import NEW_ROW, SAVE, button, field, menu, remark
+from rdtc_lib.tree import Tree
+
+Observe = Callable[[NDArray[np.uint8]], Any]
+LISTED_CLASSES, LIST_COLUMNS = 66, 6
+
+
+def edit_bird(tree: Tree, observe: Observe, birds: Sequence[Bird], size: int = 64) -> "BirdEditor":
+    """Change a drawn bird's traits and watch the model look again.
+
+    `observe` maps (n, size, size, 3) bytes to (n, questions) probabilities of yes.
+    """
+    if not len(birds) or not isinstance(birds[0], Bird):
+        raise ValueError("birds must hold at least one Bird, as load_birds().test.birds does.")
+    return BirdEditor(tree, observe, birds, size)
+
+
+def try_your_image(
+    tree: Tree, observe: Observe, size: int = 64, class_images: ClassImages | None = None
+) -> "ImageUploader":
+    """Upload a picture and step through the decision. It is cut to a square of `size` pixels."""
+    return ImageUploader(tree, observe, size, class_images)
+
+
+def look(tree: Tree, observe: Observe, image: NDArray[np.uint8]) -> NDArray[np.float64]:
+    answers, needed = np.asarray(observe(image[None]), dtype=float), (1, len(tree.features))
+    if answers.shape != needed:
+        raise ValueError(f"observe gave shape {answers.shape} for one image, not {needed}.")
+    return answers[0]
+
+
+class BirdEditor(DecisionViewer):
+    title = "A bird to change"
+
+    def __init__(self, tree: Tree, observe: Observe, birds: Sequence[Bird], size: int) -> None:
+        super().__init__(tree)
+        # `observe` is taken: it is how a widget's traits are watched.
+        self.observer, self.birds, self.size, self.index = observe, birds, size, 0
+        self.on_bird(0)
+        self.refresh()
+
+    def decide(self, bird: Bird) -> Decision:
+        image = bird.draw(self.size)
+        is_named = [feature.name for feature in self.tree.features] == list(ATTRIBUTES)
+        row, truth = look(self.tree, self.observer, image), bird.attributes if is_named else None
+        return Decision(self.tree, row, bird.species, image_uri(image, IMAGE_PIXELS), truth)
+
+    def on_bird(self, shift: Any) -> None:
+        self.index = (self.index + int(shift)) % len(self.birds)
+        self.bird = self.birds[self.index]
+        self.unedited = self.decide(self.bird)
+        self.present(self.unedited, at_end=True)
+
+    def on_trait(self, choice: str) -> None:
+        self.bird = self.bird.edit(*choice.split("="))
+        self.present(self.decide(self.bird), at_end=True, former=self.unedited)
+
+    @property
+    def is_edited(self) -> bool:
+        return self.bird != self.birds[self.index]
+
+    def toolbar(self) -> list[str]:
+        traits = [
+            menu("trait", trait, [(f"{trait}={v}", v) for v in TRAITS[trait]], f"{trait}={value}")
+            for trait, value in self.bird.traits.items()
+        ]
+        hidden = f" A leaf hides its {self.bird.hidden}." if self.bird.hidden else ""
+        return [
+            button("bird", "‹ Bird", -1),
+            button("bird", "Bird ›", 1),
+            button("bird", "Undo edits", 0, self.is_edited),
+            remark(f"{self.index + 1:,} of {len(self.birds):,}.{hidden}"),
+            SAVE,
+            NEW_ROW,
+            f'<span class="rdtc-grid">{"".join(traits)}</span>',
+        ]
+
+    def tell_afterword(self, story: Drawing, y: float) -> None:
+        if self.decision.flipped or not self.is_edited:
+            return super().tell_afterword(story, y)
+        if self.decision.label is None:
+            story.text(0, y - 22, "No species looks like this.", 14, "muted", bold=True)
+        was = prediction_text(self.tree, self.unedited.path.leaf)
+        says = self.decision.row > 0.5
+        changed = np.flatnonzero(says != (self.unedited.row > 0.5))
+        story.text(0, y, f"Before your edit: {was}.", 14, width=STORY_WIDTH)
+        listed = "; ".join(
+            f"{self.tree.features[k].question(0.5)} {word(says[k])}" for k in changed
+        )
+        news = f"The observer changed {counted(len(changed), 'answer')}. {listed}"
+        story.text(0, y + 22, news, 13, "muted", width=STORY_WIDTH, lines=3)
+
+
+class ImageUploader(DecisionViewer):
+    title = "Your own image"
+
+    def __init__(
+        self, tree: Tree, observe: Observe, size: int, class_images: ClassImages | None
+    ) -> None:
+        super().__init__(tree)
+        if tree.classes is None:
+            raise ValueError("A regression tree has no classes to tell an image's from.")
+        self.observer, self.size, self.file_name = observe, size, ""
+        self.classes, self.image_of = tree.classes.tolist(), class_image_finder(tree, class_images)
+        self.refresh()
+
+    def on_upload(self, upload: tuple[str, bytes]) -> None:
+        name, content = upload
+        try:
+            image = read_image(io.BytesIO(content), self.size)
+        except ValueError:
+            self.notice = f"{name} cannot be read as an image. Try a JPEG or a PNG."
+            return
+        row, self.file_name = look(self.tree, self.observer, image), name
+        self.present(Decision(self.tree, row, image=image_uri(image, IMAGE_PIXELS)))
+
+    def toolbar(self) -> list[str]:
+        names = escape(", ".join(map(str, self.classes)))
+        return [
+            field("upload", "Choose an image…", "file", accept="image/*"),
+            remark(self.file_name),
+            SAVE if self.file_name else "",
+            f"<details><summary>The {len(self.classes):,} classes that the model knows</summary>"
+            f"<p>{names}</p></details>",
+        ]
+
+    def frame(self, step: int) -> Drawing:
+        if self.file_name:
+            return super().frame(step)
+        page, column = Drawing(PAGE_WIDTH), PAGE_WIDTH / LIST_COLUMNS
+        page.text(
+            0, 20, "Choose an image, and follow the model's questions about it", 18, bold=True
+        )
+        page.text(0, 42, "Whatever you show it, it will answer with one of these:", 14, "muted")
+        names = self.classes[: LISTED_CLASSES - (len(self.classes) > LISTED_CLASSES)]
+        more = len(self.classes) - len(names)
+        indent, pitch = (34, 34) if self.image_of else (0, 20)
+        for place, name in enumerate(names + [f"and {more:,} more"] * (more > 0)):
+            x, y = place % LIST_COLUMNS * column, 56 + place // LIST_COLUMNS * pitch
+            if self.image_of and place < len(names) and (uri := self.image_of(place)):
+                page.image(x, y, 30, uri)
+            page.text(x + indent, y + pitch / 2 + 2, name, 12, width=column - indent - 4)
+            page.height = y + pitch
+        return page
+
+    def tell_afterword(self, story: Drawing, y: float) -> None:
+        if self.decision.flipped:
+            return super().tell_afterword(story, y)
+        caveat = f"It knows only {len(self.classes):,} classes, and names one whatever it is shown."
+        story.text(0, y - 20, caveat, 14, "muted", width=STORY_WIDTH, lines=2)

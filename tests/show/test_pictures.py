@@ -1,0 +1,123 @@
+import io
+import subprocess
+import sys
+from itertools import combinations
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rdtc_lib import CARTClassifier, show
+from rdtc_lib.show.drawing import ROLES, Drawing, ems, wrap
+from rdtc_lib.show.raster import to_png
+from rdtc_lib.show.viewer import STYLE
+from tests.show.reading import cards, texts, words
+from tests.show.sample_trees import AWKWARD_NAMES, awkward_world, bird_world, chain, invented_world
+
+
+def test_to_svg_loads_no_plotting_or_widget_library(tmp_path):
+    chain(3).save(tmp_path / "tree.json")
+    code = (
+        "import sys, rdtc_lib; rdtc_lib.Tree.load('tree.json').to_svg(); "
+        "print({'matplotlib', 'ipywidgets', 'IPython', 'torch'} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed.strip() == "set()"
+
+
+def test_yes_is_on_the_left_or_on_top():
+    _, yes, no = cards(chain(1).to_svg())
+    assert (yes[4], no[4]) == ("0 n = 1", "1 n = 1")
+    assert yes[2] < no[0]
+    yes, root, no = cards(chain(1).to_svg(sideways=True))
+    assert (yes[4], root[4]) == ("0 n = 1", "Is x ≤ 0.5?")
+    assert yes[1] < root[1] < no[1]
+
+
+@pytest.mark.parametrize("sideways", [False, True])
+@pytest.mark.parametrize("n_classes", [3, 11, 50, 1000])
+def test_nodes_never_overlap(n_classes, sideways):
+    world = invented_world(n_classes, long_names=True)
+    boxes = cards(world.tree.to_svg(class_images=world.images, sideways=sideways))
+    assert len(boxes) == 2 * min(n_classes, 64) - 1
+    for a, b in combinations(boxes, 2):
+        overlap = min(a[2], b[2]) - max(a[0], b[0]), min(a[3], b[3]) - max(a[1], b[1])
+        assert min(overlap) <= 1
+
+
+def test_folding_accounts_for_every_leaf_and_keeps_the_lit_path():
+    world = bird_world()
+    path = world.tree.explain(world.X)[0]
+    labels = [card[4] for card in cards(world.tree.to_svg(max_leaves=4, path=path))]
+    folded = [int(label.split()[1]) for label in labels if label.startswith("+")]
+    leaves = [label for label in labels if not label.startswith("+") and "?" not in label]
+    assert sum(folded) + len(leaves) == world.tree.n_leaves
+    assert any(label.startswith(path.prediction) for label in leaves)
+
+
+def test_a_tree_thousands_deep_is_drawn():
+    tree = chain(2000)
+    assert "+ 1,938 leaves" in words(tree.to_svg())
+    assert len(cards(tree.to_svg(path=tree.explain([[2000]])[0]))) == tree.n_nodes
+
+
+def test_names_stay_text():
+    svg = awkward_world().tree.to_svg(sideways=True)
+    for name in AWKWARD_NAMES:
+        assert name.replace("\x07", "\ufffd") in texts(svg)
+
+
+@pytest.mark.parametrize(
+    "text", ["Is flipper_length_mm ≤ 206.5?", "W" * 80, "鳥" * 30, "a b " * 40]
+)
+def test_wrapped_lines_fit(text):
+    lines = wrap(text, 11, 3)
+    assert len(lines) <= 3
+    assert max(map(ems, lines)) <= 11
+    assert lines[-1].endswith("…") or "".join(lines).replace(" ", "") == text.replace(" ", "")
+
+
+def test_the_png_has_each_shape_where_the_svg_has_it():
+    drawing = Drawing(100, 40)
+    drawing.group(20).group(20, 10).rect(0, 0, 10, 10, "#ff0000")
+    drawing.dot(80, 20, 5, "#00ff00")
+    drawing.line([(0, 35), (100, 35)], "#0000ff", 4)
+    drawing.text(2, 20, "Hi", 20)
+    pixels = np.asarray(Image.open(io.BytesIO(to_png(drawing))).resize((100, 40)))
+    assert pixels[[15, 20, 35], [45, 80, 50]].argmax(1).tolist() == [0, 1, 2]
+    assert pixels[5:20, 2:20].min() < 100 < pixels[:30, 55:70].min()
+
+
+def test_the_stylesheet_has_the_drawings_colours():
+    for role, colour in ROLES.items():
+        assert f"--{role}: light-dark({colour}," in STYLE
+
+
+def test_a_picture_is_saved_in_both_formats(tmp_path):
+    picture = show.gallery(np.arange(128).reshape(2, 8, 8), ["one", "two\nlines"])
+    picture.save(tmp_path / "a.svg")
+    picture.save(tmp_path / "a.png")
+    assert texts((tmp_path / "a.svg").read_text()) == ["one", "two", "lines"]
+    assert Image.open(tmp_path / "a.png").format == "PNG"
+
+
+def test_source_is_the_real_source():
+    assert "def wrap(text: str" in show.source(wrap).data
+    assert "\ndef text(" in show.source(Drawing.text).data
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda w: show.gallery(w.images, ["one"]), "1 captions for 128"),
+        (lambda w: show.gallery(np.zeros((2, 3, 8, 8))), "An image must be"),
+        (lambda w: w.tree.to_svg(class_images=w.images), "128 images for 64 classes"),
+        (lambda w: w.tree.to_svg(path=w.tree.explain(w.X)), "one Path"),
+        (lambda w: w.tree.to_svg(max_leaves=0), "at least 1"),
+        (lambda w: show.tree_picture(CARTClassifier()), "Expected a Tree"),
+        (lambda w: show.tree_picture(w.tree).save("tree.pdf"), ".svg or .png"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call(bird_world())
