@@ -1,6 +1,6 @@
 """What a tree can ask about, how its questions read, and how a table becomes numbers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -35,13 +35,21 @@ class Feature:
             return f"Is {self.name} {', '.join(others) + ' or ' if others else ''}{last}?"
         if threshold == np.inf:
             return f"Is {self.name} known?"
-        return f"Is {self.name} ≤ {format_threshold(threshold, observed)}?"
+        return f"Is {self.name} ≤ {format_comparison(observed, threshold)[1]}?"
 
     def read(self, value: float) -> Any:
         """An encoded value as the table had it, or None where it is missing."""
         if np.isnan(value):
             return None
         return self.categories[int(value)] if self.kind == "category" else float(value)
+
+    def text(self, value: float, threshold: float) -> str:
+        """An encoded value as it is shown beside the question with this threshold."""
+        if np.isnan(value):
+            return "missing"
+        if self.kind == "category":
+            return str(self.read(value))
+        return format_comparison(value, threshold)[0]
 
 
 def format_number(value: float) -> str:
@@ -51,13 +59,19 @@ def format_number(value: float) -> str:
     return f"{value:.{SHOWN_DIGITS}g}"
 
 
-def format_threshold(threshold: float, observed: float = np.nan) -> str:
-    """A rounded threshold that `observed` is on the same side of as the exact one."""
-    text, digits = format_number(threshold), SHOWN_DIGITS
-    while (observed <= float(text)) != (observed <= threshold):
-        digits += 1  # 17 digits are exact, so this ends
-        text = np.format_float_positional(threshold, digits, fractional=False, trim="-")
-    return text
+def format_comparison(observed: float, threshold: float) -> tuple[str, str]:
+    """Both numbers rounded, but never so far that `observed ≤ threshold` reads the wrong way."""
+    observed, threshold = float(observed), float(threshold)
+    holds = observed <= threshold
+    limit = next(t for t in _ever_finer(threshold) if (observed <= float(t)) == holds)
+    return next(t for t in _ever_finer(observed) if (float(t) <= float(limit)) == holds), limit
+
+
+def _ever_finer(value: float) -> Iterator[str]:
+    yield (rounded := format_number(value))
+    for digits in range(SHOWN_DIGITS + 1, 18):  # 17 digits are exact
+        if abs(float(text := f"{value:.{digits}g}") - value) < abs(float(rounded) - value):
+            yield text
 
 
 def default_names(n_columns: int) -> list[str]:
@@ -90,8 +104,7 @@ def describe(X: Any, categorical: Iterable[str | int] | None = None) -> tuple[Fe
             raise ValueError(f"categorical_features lists {item!r}, which is no column of X.")
 
     features = []
-    for index, name in enumerate(names):
-        column = frame.iloc[:, index]
+    for index, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
         content = pd.api.types.infer_dtype(column)
         if content in CATEGORY_CONTENT or name in listed or index in listed:
             categories = tuple(pd.Categorical(column).categories.tolist())
@@ -132,7 +145,10 @@ def encode(X: Any, features: Sequence[Feature]) -> NDArray[np.floating]:
             f"X has shape {X.shape}, but the tree reads rows of {len(features)} columns. "
             "For a single row, pass X[[i]] or X.iloc[[i]]."
         )
-    if isinstance(X, np.ndarray) and all(feature.kind != "category" for feature in features):
+    dtypes = X.dtypes if hasattr(X, "columns") else [X.dtype]
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+    if plain and all(feature.kind != "category" for feature in features):
+        X = np.asarray(X)
         return X if X.dtype in (np.float32, np.float64) else X.astype(np.float64)
     return _encode_columns(X, features)
 
@@ -154,11 +170,12 @@ def _encode_columns(X: Any, features: Sequence[Feature]) -> NDArray[np.float64]:
 
     frame = pd.DataFrame(X)
     encoded = np.empty(frame.shape, order="F")
-    for index, feature in enumerate(features):
-        column = frame.iloc[:, index]
+    for index, (feature, (_, column)) in enumerate(zip(features, frame.items(), strict=True)):
         if feature.kind == "category":
-            codes = pd.Index(feature.categories, dtype=object).get_indexer(column.astype(object))
-            encoded[:, index] = np.where(codes < 0, np.nan, codes)
+            position = {category: code for code, category in enumerate(feature.categories)}
+            which, found = pd.factorize(column)  # −1 where missing
+            codes = [position.get(category, np.nan) for category in found.tolist()]
+            encoded[:, index] = np.array([*codes, np.nan])[which]
             continue
         try:
             encoded[:, index] = column.to_numpy(dtype=np.float64, na_value=np.nan)

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rdtc_lib.features import format_number
+
 
 @dataclass(frozen=True)
 class Step:
@@ -16,11 +18,13 @@ class Step:
     question: str
     answer: bool
     observed: Any
-    """What the row holds for this feature; None if it is missing."""
+    """What the row holds for this feature; None if it is missing or a category never seen."""
     confidence: float | None
     """The observer's probability for its answer; None for a question about a table's column."""
     value: NDArray[np.float64] = field(compare=False, repr=False)
     """The class probabilities, or the mean target, once the answer is known."""
+    observed_text: str = field(default="", compare=False, repr=False)
+    """`observed` for display: a number has the digits it needs to agree with the answer."""
 
     def __str__(self) -> str:
         text = f"{self.question} {'yes' if self.answer else 'no'}"
@@ -43,4 +47,9 @@ class Path:
 
     def __str__(self) -> str:
         lines = [f"{number}. {step}" for number, step in enumerate(self.steps, start=1)]
-        return "\n".join([*lines, f"Prediction: {self.prediction}"])
+        shown = (
+            format_number(self.prediction)
+            if isinstance(self.prediction, float)
+            else self.prediction
+        )
+        return "\n".join([*lines, f"Prediction: {shown}"])

@@ -5,6 +5,8 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
+ROUNDING = 1e-9  # strengths that differ by a smaller fraction than this are one strength
+
 
 def collapse_strengths(
     yes: NDArray[np.intp], no: NDArray[np.intp], cost: NDArray[np.float64]
@@ -28,8 +30,11 @@ def collapse_strengths(
             negated_mean, added = heapq.heappop(below)
             gain, leaves = gain - negated_mean * added, leaves + added
         heapq.heappush(below, (-gain / leaves, leaves))
-        groups[node], strength[node] = below, max(gain / leaves, 0.0)
+        groups[node] = below
+        strength[node] = gain / leaves if gain > 1e-13 * costs[node] else 0.0  # else only rounding
     for node in reversed(inner):  # a question goes no later than the one above it
         for child in (left[node], right[node]):
             strength[child] = min(strength[child], strength[node])
-    return np.array(strength)
+    distinct = np.unique(strength)
+    distinct = distinct[np.diff(distinct, prepend=-1) > ROUNDING * distinct]
+    return distinct[np.searchsorted(distinct, strength, side="right") - 1]

@@ -8,6 +8,8 @@ from typing import Any
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     path = Path(path)
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: there is no folder {path.parent}.")
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
@@ -28,13 +30,16 @@ def read_document(path: str | os.PathLike[str], kind: str, version: int) -> dict
     """The JSON in `path`, once it is known to be a `kind` file no newer than `version`."""
     try:
         document = json.loads(Path(path).read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is damaged, or is not JSON: {error}") from error
     if not isinstance(document, dict) or document.get("format") != kind:
         raise ValueError(f"{path} is not an {kind} file.")
-    if document.get("version") not in range(1, version + 1):
+    found = document.get("version")
+    if type(found) is not int or found < 1:
+        raise ValueError(f"{path} is damaged: its format version is {found!r}.")
+    if found > version:
         raise ValueError(
-            f"{path} has format version {document.get('version')!r}, and this rdtc_lib reads up "
-            f"to {version}. Update the course to open it."
+            f"{path} has format version {found}, and this rdtc_lib reads up to {version}. "
+            "Update the course to open it."
         )
     return document

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rdtc_lib.features import Feature, encode
 from rdtc_lib.path import Path, Step
-from rdtc_lib.pruning import collapse_strengths
+from rdtc_lib.pruning import ROUNDING, collapse_strengths
 
 LEAF = -1
 
@@ -92,11 +92,11 @@ class Tree:
         """The leaf that each row reaches."""
         return self.leaves(encode(X, self.features))
 
-    def leaves(self, rows: NDArray[np.floating]) -> Nodes:
-        """The leaf that each encoded row reaches."""
-        leaves = np.zeros(len(rows), dtype=np.intp)
-        for walking, nodes in self.walk(rows):
-            leaves[walking] = nodes
+    def leaves(self, rows: NDArray[np.floating], roots: ArrayLike = (0,)) -> Nodes:
+        """The leaf that each encoded row reaches: all rows from one root, then from the next."""
+        leaves = np.zeros(len(rows) * np.size(roots), dtype=np.intp)
+        for walking, nodes in self.walk(rows, roots):
+            leaves[walking if len(walking) < len(leaves) else slice(None)] = nodes
         return leaves
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -116,19 +116,30 @@ class Tree:
                 visited[row].append(node)
         return [self.path_along(nodes, row) for nodes, row in zip(visited, rows, strict=True)]
 
-    def walk(self, rows: NDArray[np.floating]) -> Iterator[tuple[Nodes, Nodes]]:
+    def walk(
+        self, rows: NDArray[np.floating], roots: ArrayLike = (0,)
+    ) -> Iterator[tuple[Nodes, Nodes]]:
         """For each depth from 0: which encoded rows get that far, and the nodes they are at."""
-        walking, nodes = np.arange(len(rows)), np.zeros(len(rows), dtype=np.intp)
+        nodes = np.repeat(roots, len(rows))
+        walking, cells = np.arange(len(nodes)), rows.ravel()
+        first_cell = np.tile(np.arange(len(rows)) * rows.shape[1], np.size(roots))
         while len(walking):
             yield walking, nodes
-            if (done := self.is_leaf[nodes]).any():
-                walking, nodes = walking[~done], nodes[~done]
-            holds = self.holds(nodes, rows[walking, self.feature[nodes]])
-            nodes = self._children[2 * nodes + holds]
+            columns = self.feature.take(nodes)
+            if columns.min() == LEAF:
+                on = np.flatnonzero(columns != LEAF)
+                walking, nodes, columns, first_cell = (
+                    walking[on],
+                    nodes[on],
+                    columns[on],
+                    first_cell[on],
+                )
+            holds = self.holds(nodes, cells.take(first_cell + columns))
+            nodes = self._children.take(2 * nodes + holds)
 
     def holds(self, nodes: Nodes, observed: NDArray[np.floating]) -> NDArray[np.bool_]:
         """Whether each node's question holds for the encoded value beside it."""
-        holds = observed <= self.threshold[nodes]
+        holds = observed <= self.threshold.take(nodes)
         if self._asks_observer is not None:
             holds ^= self._asks_observer[nodes]
         missing = np.isnan(observed)
@@ -150,10 +161,9 @@ class Tree:
             confidence = None
             if self.features[column].kind == "answer" and observed is not None:
                 confidence = observed if answer else 1 - observed
-            question = self.question(node, float(row[column]))
-            steps.append(
-                Step(node, column, question, answer, observed, confidence, self.value[child])
-            )
+            question, value = self.question(node, row[column]), self.value[child]
+            text = self.features[column].text(row[column], self.threshold[node])
+            steps.append(Step(node, column, question, answer, observed, confidence, value, text))
         return Path(tuple(steps), nodes[-1], self.node_prediction.item(nodes[-1]))
 
     def cut(self, new_leaves: ArrayLike) -> Tree:
@@ -212,7 +222,7 @@ class Tree:
 
     def prune(self, strength: float) -> Tree:
         """The smallest subtree that minimises cost + strength × leaves (lesson 03)."""
-        return self.cut(self.collapse_strength <= strength)
+        return self.cut(self.collapse_strength <= strength * (1 + ROUNDING))
 
     def pruning_path(self) -> tuple[NDArray[np.float64], NDArray[np.float64], Nodes]:
         """The strengths at which the pruned tree changes, and its cost and leaves from each on."""

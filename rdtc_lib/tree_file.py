@@ -4,13 +4,15 @@ import os
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rdtc_lib.features import Feature
 from rdtc_lib.storage import read_document, write_document
 from rdtc_lib.tree import LEAF, Tree
 
 FORMAT, VERSION = "rdtc-tree", 1
-NODE_ARRAYS = {
+KINDS = "number", "category", "answer"
+NODE_ARRAYS: dict[str, Any] = {
     "feature": np.intp,
     "yes": np.intp,
     "no": np.intp,
@@ -43,14 +45,16 @@ def load_tree(path: str | os.PathLike[str]) -> Tree:
     try:
         tree = Tree(
             features=tuple(
-                Feature(f["name"], f["kind"], tuple(f["categories"])) for f in document["features"]
+                Feature(f["name"], f["kind"], tuple(_plain(f["categories"])))
+                for f in document["features"]
             ),
             classes=None if document["classes"] is None else np.array(document["classes"]),
             yes_categories={int(n): tuple(c) for n, c in document["yes_categories"].items()},
-            **{name: np.array(document["nodes"][name], kind) for name, kind in NODE_ARRAYS.items()},
+            **{name: _node_array(name, document["nodes"][name]) for name in NODE_ARRAYS},
         )
         _check_structure(tree)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        _check_questions(tree)
+    except (OverflowError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {error!r}") from error
     return tree
 
@@ -61,6 +65,15 @@ def _plain(labels: Any) -> list[Any]:
         if not isinstance(label, str | int | float):
             raise ValueError(f"Only text and numbers can be saved as labels, not {label!r}.")
     return plain
+
+
+def _node_array(name: str, entries: list[Any]) -> NDArray[Any]:
+    if name == "threshold":
+        return np.array(entries, np.float64)
+    array = np.array(entries).astype(NODE_ARRAYS[name], casting="safe")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} should be finite")
+    return array
 
 
 def _check_structure(tree: Tree) -> None:
@@ -75,5 +88,30 @@ def _check_structure(tree: Tree) -> None:
     each_once = np.array_equal(np.sort(children, axis=None), np.arange(1, tree.n_nodes))
     if not tree.n_nodes or not each_once or (children <= inner).any():
         raise ValueError("the nodes do not form a tree")
+    if (tree.yes[tree.is_leaf] != LEAF).any() or (tree.no[tree.is_leaf] != LEAF).any():
+        raise ValueError("a leaf has children")
+    if tree.weight.min() < 0 or tree.weight[0] == 0:
+        raise ValueError("weights should not be negative, nor zero at the root")
+    if tree.classes is not None and (tree.classes.ndim != 1 or tree.classes.dtype == object):
+        raise ValueError("classes should be a list of labels")
+
+
+def _check_questions(tree: Tree) -> None:
+    if any(f.kind not in KINDS or not isinstance(f.name, str) for f in tree.features):
+        raise ValueError(f"each feature needs a name and a kind from {KINDS}")
     if tree.feature.min() < LEAF or tree.feature.max() >= len(tree.features):
         raise ValueError("a node asks about a feature that is not listed")
+    for node, column in enumerate(tree.feature.tolist()):
+        asks_set = column != LEAF and tree.features[column].kind == "category"
+        if asks_set != bool(tree.yes_categories.get(node)):
+            raise ValueError(f"node {node} should list categories if, and only if, it asks for one")
+        if column != LEAF and not asks_set and np.isnan(tree.threshold[node]):
+            raise ValueError(f"node {node} has no threshold")
+    for node, codes in tree.yes_categories.items():
+        known = (
+            range(len(tree.features[tree.feature[node]].categories))
+            if node in range(tree.n_nodes)
+            else ()
+        )
+        if not codes or not all(type(code) is int and code in known for code in codes):
+            raise ValueError(f"node {node} lists categories that its feature lacks")

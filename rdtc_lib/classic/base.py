@@ -16,8 +16,6 @@ from rdtc_lib.classic.segments import Floats
 from rdtc_lib.classic.table import Table
 from rdtc_lib.features import describe, encode
 
-NUMBERS = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
-
 
 class TableEstimator(BaseEstimator, ABC):
     categorical_features: Any
@@ -26,9 +24,9 @@ class TableEstimator(BaseEstimator, ABC):
         """Learn from an array, or from a DataFrame whose text columns are categories."""
         validate_data(self, X, y, skip_check_array=True)
         if not hasattr(X, "columns") and self.categorical_features is None:
-            X = check_array(X, estimator=self, input_name="X", **NUMBERS)
+            X = _numbers(X)
         self.features_ = describe(X, self.categorical_features)
-        rows = check_array(encode(X, self.features_), input_name="X", **NUMBERS)
+        rows = _numbers(encode(X, self.features_))
         target = column_or_1d(y, warn=True)
         check_consistent_length(rows, target)
         if is_classifier(self):
@@ -50,7 +48,7 @@ class TableEstimator(BaseEstimator, ABC):
         check_is_fitted(self)
         if hasattr(X, "columns") or any(f.kind == "category" for f in self.features_):
             X = encode(X, self.features_)
-        rows = check_array(X, estimator=self, input_name="X", **NUMBERS)
+        rows = _numbers(X)
         if rows.shape[1] != len(self.features_):
             raise ValueError(
                 f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
@@ -64,19 +62,31 @@ class TableEstimator(BaseEstimator, ABC):
         return tags
 
 
-def _class_positions(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def _numbers(X: Any) -> NDArray[np.floating]:
+    floats = np.float64, np.float32
     try:
-        check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
-        return np.unique(y, return_inverse=True)
-    except TypeError as error:
-        raise ValueError("y has missing labels, or mixes text with numbers.") from error
+        return check_array(
+            X, dtype=floats, order="C", ensure_all_finite="allow-nan", input_name="X"
+        )
+    except ValueError as error:
+        if "string" in str(error):
+            error.add_note("Pass a DataFrame, or list the text columns in categorical_features.")
+        raise
+
+
+def _class_positions(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    if y.dtype == object and not all(isinstance(label, str) for label in y):
+        raise ValueError("Unknown label type: y has missing labels, or is only partly text.")
+    check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
+    return np.unique(y, return_inverse=True)
 
 
 def checked_count(name: str, value: Any, total: int, least: int = 1, rounding: Any = ceil) -> int:
     """A setting that is either a count or a fraction of `total`."""
     if isinstance(value, Integral):
         return check_scalar(value, name, Integral, min_val=least)
-    check_scalar(value, name, Real, min_val=0, max_val=1, include_boundaries="right")
+    if not 0 < checked_amount(name, value) <= 1:
+        raise ValueError(f"{name} must be a whole number or a fraction in (0, 1], not {value!r}.")
     return max(least, rounding(value * total))
 
 

@@ -16,6 +16,7 @@ from rdtc_lib.classic.base import checked_amount, fractions
 from rdtc_lib.classic.cart import CARTRegressor, TreeSettings
 from rdtc_lib.classic.segments import Floats
 from rdtc_lib.classic.table import Table
+from rdtc_lib.classic.together import values_in_each
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -35,7 +36,7 @@ class Boosting(TreeSettings):
         for stage in self.estimators_:
             residuals, curvatures = self._residuals(y, scores)
             for k in range(len(stage)):
-                stage[k] = CARTRegressor(**self._tree_settings() | {"random_state": next(seeds)})
+                stage[k] = CARTRegressor(**self._tree_settings(random_state=next(seeds)))
                 stage[k]._fit_within(self, table, residuals[:, k], weight)
                 tree = stage[k].tree_
                 leaves = tree.leaves(table.X)
@@ -55,10 +56,10 @@ class Boosting(TreeSettings):
 
     def _staged_scores(self, X: ArrayLike) -> Iterator[Floats]:
         rows = self._encode(X)
+        steps = values_in_each([member.tree_ for member in self.estimators_.flat], rows)
         scores = self.baseline_
-        for stage in self.estimators_:
-            steps = [member.tree_.value.take(member.tree_.leaves(rows)) for member in stage]
-            yield (scores := scores + self._rate * np.column_stack(steps))
+        for stage in zip(*[steps] * len(scores), strict=True):  # a tree for each score
+            yield (scores := scores + self._rate * np.concatenate(stage, axis=1))
 
     def _scores(self, X: ArrayLike) -> Floats:
         return deque(self._staged_scores(X), maxlen=1)[0]
@@ -89,7 +90,7 @@ class BoostingClassifier(ClassifierMixin, Boosting):
     """Boosting with log loss (lesson 05). Two classes share one score; more have one each."""
 
     def _baseline(self, y: NDArray[Any], weight: Floats) -> Floats:
-        log_prior = np.log(np.maximum(fractions(np.bincount(y, weight)), 1e-16))
+        log_prior = np.log(np.maximum(np.bincount(y, weight) / weight.sum(), 1e-16))
         return np.diff(log_prior) if len(log_prior) == 2 else log_prior - log_prior.mean()
 
     def _residuals(self, y: NDArray[Any], scores: Floats) -> tuple[Floats, Floats]:

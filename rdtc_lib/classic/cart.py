@@ -33,8 +33,8 @@ class TreeSettings(TableEstimator):
     categorical_features: Any = None
     random_state: Any = None
 
-    def _tree_settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in TreeSettings.__dataclass_fields__}
+    def _tree_settings(self, **changes: Any) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in TreeSettings.__dataclass_fields__} | changes
 
     def _seeds(self, count: int) -> list[int]:
         return check_random_state(self.random_state).randint(2**31 - 1, size=count).tolist()

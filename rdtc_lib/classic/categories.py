@@ -3,8 +3,8 @@
 import numpy as np
 
 from rdtc_lib.classic.level import Level
-from rdtc_lib.classic.segments import Bools, Floats, Ints, Segments
-from rdtc_lib.classic.splits import TIE
+from rdtc_lib.classic.segments import UNIT, Bools, Floats, Ints, Segments
+from rdtc_lib.classic.splits import BLOCK, TIE
 
 FEW_CATEGORIES = 10
 
@@ -14,16 +14,18 @@ def best_sets(level: Level, codes: Floats) -> tuple[Floats, Bools]:
     width = int(np.fmax.reduce(codes, initial=0)) + 2  # missing is one more category, the last
     keys = level.nodes.index * width + np.fmin(codes, width - 1).astype(np.intp)
     keys, group = np.unique(keys, return_inverse=True)  # a group is one category in one node
-    sums = np.zeros((len(keys), 2 + level.n_labels))  # rows, W, then each Sₖ
-    sums[:, 0], sums[:, 1] = np.bincount(group), np.bincount(group, level.share)
-    np.add.at(sums, (group, 2 + level.label), level.amount)
+    sums = np.zeros((len(keys), 2 + level.n_labels), dtype=np.int64)  # rows, W, then each Sₖ
+    for place, added in (0, 1), (1, level.share), (2 + level.label, level.amount):
+        np.add.at(sums.ravel(), group * sums.shape[1] + place, added)
 
     nodes = Segments(np.bincount(keys // width))
     lowest, in_set = np.full(len(nodes), np.inf), np.zeros(len(keys), dtype=bool)
     for size in set(nodes.sizes.tolist()) - {1}:  # nodes with equally many categories go together
         alike = np.flatnonzero(nodes.sizes == size)
-        groups = nodes.starts[alike, None] + np.arange(size)
-        lowest[alike], in_set[groups] = _best_of(level, sums[groups])
+        step = max(1, BLOCK // (level.n_labels * 2 ** min(size - 1, FEW_CATEGORIES)))
+        for some in np.split(alike, range(step, len(alike), step)):
+            groups = nodes.starts[some, None] + np.arange(size)
+            lowest[some], in_set[groups] = _best_of(level, sums[groups])
 
     # Yes goes to the side that names fewer categories, so long as it names one.
     named = keys % width < width - 1
@@ -32,7 +34,7 @@ def best_sets(level: Level, codes: Floats) -> tuple[Floats, Bools]:
     return lowest, (in_set ^ nodes.spread(swap))[group]
 
 
-def _best_of(level: Level, sums: Floats) -> tuple[Floats, Bools]:
+def _best_of(level: Level, sums: Ints) -> tuple[Floats, Bools]:
     """The best cost and set of each node, given sums of shape (nodes, categories, 2 + labels)."""
     n_nodes, size, _ = sums.shape
     if size <= FEW_CATEGORIES:
@@ -51,10 +53,10 @@ def _best_of(level: Level, sums: Floats) -> tuple[Floats, Bools]:
     return lowest, in_set
 
 
-def _cheapest(level: Level, left: Floats, sums: Floats) -> tuple[Floats, Ints]:
+def _cheapest(level: Level, left: Ints, sums: Ints) -> tuple[Floats, Ints]:
     sides = np.stack([left, sums.sum(axis=1, keepdims=True) - left])
     term, cost = level.criterion
-    costs = cost(sides[..., 1], term(sides[..., 2:]).sum(axis=-1)).sum(axis=0)
+    costs = cost(sides[..., 1] * UNIT, term(sides[..., 2:] * UNIT).sum(axis=-1)).sum(axis=0)
     costs[sides[..., 0].min(axis=0) < level.min_samples_leaf] = np.inf
     lowest = costs.min(axis=1)
     return lowest, (costs <= lowest[:, None] + TIE).argmax(axis=1)

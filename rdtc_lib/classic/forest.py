@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import KW_ONLY, dataclass
+from functools import reduce
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -16,6 +17,7 @@ from rdtc_lib.classic.base import checked_count, fractions
 from rdtc_lib.classic.cart import CART, CARTClassifier, CARTRegressor, TreeSettings
 from rdtc_lib.classic.segments import Floats, Ints
 from rdtc_lib.classic.table import Table
+from rdtc_lib.classic.together import values_in_each
 
 
 @dataclass(eq=False, repr=False)
@@ -37,7 +39,7 @@ class Forest(TreeSettings):
         self._rows = np.flatnonzero(weight)
         size = 1.0 if self.max_samples is None else self.max_samples
         self._n_drawn = checked_count("max_samples", size, len(self._rows)) if self.bootstrap else 0
-        settings = self._tree_settings() | {"criterion": self.criterion}
+        settings = self._tree_settings(criterion=self.criterion)
         if self.max_features is None:
             settings["max_features"] = 1.0  # still all columns, but ties fall at random
 
@@ -68,10 +70,8 @@ class Forest(TreeSettings):
 
     def _mean_value(self, X: ArrayLike) -> Floats:
         rows = self._encode(X)
-        trees = [member.tree_ for member in self.estimators_]
-        return sum(tree.value.take(tree.leaves(rows), axis=0) for tree in trees) / np.float64(
-            len(trees)
-        )
+        values = values_in_each([member.tree_ for member in self.estimators_], rows)
+        return reduce(np.add, values) / len(self.estimators_)
 
     def _score_out_of_bag(self, table: Table, y: NDArray[Any], weight: Floats) -> None:
         """Predict each row with the trees that never saw it (lesson 04)."""

@@ -10,12 +10,10 @@ from numpy.typing import NDArray
 from rdtc_lib.classic.categories import best_sets
 from rdtc_lib.classic.criteria import Criterion
 from rdtc_lib.classic.level import Level
-from rdtc_lib.classic.segments import Bools, Floats, Ints, Segments, sort_with_order
+from rdtc_lib.classic.segments import UNIT, Bools, Floats, Ints, Segments, in_units, sort_with_order
 from rdtc_lib.classic.splits import TIE, best_thresholds
 from rdtc_lib.classic.table import Table
 from rdtc_lib.tree import LEAF, Tree
-
-NODE_ARRAYS = "threshold", "missing_yes", "value", "weight", "impurity"
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,8 @@ class Grower:
         """Split every node that no stopping rule holds back, then their children (lesson 02)."""
         rows = np.flatnonzero(self.weight)
         nodes, n_nodes, total = Segments(np.array([len(rows)])), 0, self.weight.sum()
-        levels, yes_categories = [], {}
+        levels: list[tuple] = []
+        yes_categories: dict[int, tuple[int, ...]] = {}
         for depth in count():
             level, weight, value, impurity = self.summarise(rows, nodes)
             too_deep = depth >= self.max_depth
@@ -60,36 +59,41 @@ class Grower:
             n_nodes += len(nodes)
             if not splits.any():
                 break
-            child = (nodes.spread(2 * splits.cumsum() - 1) - answer)[nodes.spread(splits)]
-            rows = rows[nodes.spread(splits)][sort_with_order(child)[1]]
-            nodes = Segments(np.bincount(child))
+            child = 2 * nodes.spread(splits.cumsum() - 1) + ~answer  # yes, then no
+            child, order = sort_with_order(child[nodes.spread(splits)])
+            rows, nodes = rows[nodes.spread(splits)][order], Segments(np.bincount(child))
+        return self.assemble(levels, yes_categories)
 
+    def assemble(self, levels: list[tuple], yes_categories: dict[int, tuple[int, ...]]) -> Tree:
+        """Number the nodes depth by depth: the i-th question leads to nodes 2i − 1 and 2i."""
         feature, *arrays = map(np.concatenate, zip(*levels, strict=True))
         no = np.where(feature == LEAF, LEAF, 2 * (feature != LEAF).cumsum())
         yes = np.maximum(no - 1, LEAF)
-        named = dict(zip(NODE_ARRAYS, arrays, strict=True), yes_categories=yes_categories)
-        return Tree(self.table.features, self.classes, feature, yes, no, **named)
+        fields: list[Any] = [feature, yes, no, *arrays, yes_categories]
+        return Tree(self.table.features, self.classes, *fields)
 
     def summarise(self, rows: Ints, nodes: Segments) -> tuple[Level, Floats, Floats, Floats]:
         """The level to search, and each node's weight, prediction and impurity."""
         y, row_weight = self.y[rows], self.weight[rows]
         weight = nodes.sum(row_weight)
         share = row_weight / nodes.spread(weight)
+        units = np.maximum(in_units(share), 1)
         if self.classes is None:
             first = y[nodes.starts]
             y = y - nodes.spread(first)  # so that a huge offset costs no precision
             mean = nodes.sum(share * y)
             y -= nodes.spread(mean)
             value, impurity = (first + mean)[:, None], nodes.sum(share * y**2)
-            label, amount = np.zeros_like(rows), share * y / nodes.spread(impurity**0.5 + 1e-300)
+            label = np.zeros_like(rows)
+            amount = in_units(share * y / nodes.spread(np.sqrt(np.where(impurity, impurity, 1))))
         else:
             value = np.zeros((len(nodes), len(self.classes)))
             np.add.at(value.ravel(), nodes.index * len(self.classes) + y, row_weight)
             value /= value.sum(axis=1, keepdims=True)
             terms = self.criterion.term(value).sum(axis=1)
-            impurity, label, amount = self.criterion.cost(np.ones(len(nodes)), terms), y, share
+            impurity, label, amount = self.criterion.cost(np.ones(len(nodes)), terms), y, units
         settings = value.shape[1], self.criterion, self.min_samples_leaf
-        return Level(nodes, rows, share, label, amount, *settings), weight, value, impurity
+        return Level(nodes, rows, units, label, amount, *settings), weight, value, impurity
 
     def search(self, level: Level, wanted: Bools) -> tuple[Floats, Ints, Bools]:
         """The wanted nodes' best splits, each among `max_features` random columns (lesson 04)."""
@@ -132,13 +136,12 @@ class Grower:
         # A node that saw no missing value sends them where most of its rows went.
         missing, vote = np.isnan(x), np.where(answer, level.share, -level.share)
         missing_votes = nodes.sum(vote * missing)
-        missing_yes = np.where(missing_votes == 0, nodes.sum(vote) > TIE, missing_votes > 0)
+        missing_yes = np.where(missing_votes == 0, nodes.sum(vote) > TIE / UNIT, missing_votes > 0)
 
         asks_set = splits & self.table.is_category[column]
         listed = nodes.spread(asks_set) & answer & ~missing
         sets: dict[int, tuple[int, ...]] = {}
-        for node, code in sorted(
-            set(zip(nodes.index[listed].tolist(), x[listed].tolist(), strict=True))
-        ):
+        pairs = zip(nodes.index[listed].tolist(), x[listed].tolist(), strict=True)
+        for node, code in sorted(set(pairs)):
             sets[node] = (*sets.get(node, ()), int(code))
         return np.where(splits & ~asks_set, threshold, 0), missing_yes & splits, sets

@@ -5,34 +5,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats, Ints, Bools = NDArray[np.float64], NDArray[np.intp], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
 
-GRID = 2.0**-50
+UNIT = 2.0**-56
 
 
-def on_grid(values: Floats) -> Floats:
-    """Round to multiples of GRID, whose sums are exact in any order while they stay under 8."""
-    return np.rint(values * (1 / GRID)) * GRID
+def in_units(values: Floats) -> Ints:
+    """Fractions as whole numbers of UNIT, which add up exactly, and faster than floats."""
+    return (values / UNIT).astype(np.int64)
 
 
 def sort_with_order(keys: Ints) -> tuple[Ints, Ints]:
     """Each line of `keys` sorted, and its stable argsort."""
     bits = keys.shape[-1].bit_length()
-    if int(keys.max()).bit_length() + bits > 63:
+    width = int(keys.max()).bit_length() + bits
+    if width > 63:
         return np.sort(keys), np.argsort(keys, kind="stable")
     # NumPy sorts several times faster than it argsorts, so positions ride along in the low bits.
-    packed = keys << bits
-    packed |= np.arange(keys.shape[-1])
+    packed = (keys << bits | np.arange(keys.shape[-1])).astype(
+        "i8" if width > 31 else "i4", copy=False
+    )
     packed.sort()
-    return packed >> bits, packed & (1 << bits) - 1
+    return packed >> bits, packed & np.int64(2**bits - 1)
 
 
 class Segments:
     """Runs of the given sizes, end to end along an array's last axis: one for each node's rows."""
 
     def __init__(self, sizes: Ints) -> None:
-        self.sizes = sizes
-        self.starts = sizes.cumsum() - sizes
+        self.sizes, self.lasts = sizes, sizes.cumsum() - 1
+        self.starts = self.lasts + 1 - sizes
         self.index = self.spread(np.arange(len(sizes)))
 
     def __len__(self) -> int:
@@ -48,13 +52,20 @@ class Segments:
     def sum(self, values: NDArray[Any]) -> NDArray[Any]:
         return self.reduce(np.add, values)
 
-    def sides(self, values: Floats) -> tuple[Floats, Floats]:
-        """Within each segment, the sums up to and including each position, and after it.
+    def sides(self, units: Ints) -> tuple[Floats, Floats]:
+        """In each segment, the sums up to and including each position, and after it, as fractions.
 
-        Every line of `values` must have the same totals. It is overwritten. With values
-        `on_grid`, no rounding error passes from one segment to the next.
+        Every line has the same totals. The running sum crosses segments and may wrap around, but
+        differences of whole numbers stay exact.
         """
-        totals = self.sum(values[0])
-        values[:, self.starts[1:]] -= totals[:-1]  # takes the running sum back to zero
-        left = values.cumsum(axis=1, out=values)
-        return left, self.spread(totals) - left
+        running = units.cumsum(axis=-1)
+        ends = running[0, self.lasts]
+        left = running - self.spread(ends - self.sum(units[0]))
+        return left * UNIT, (self.spread(ends) - running) * UNIT
+
+    def steps(self, values: Ints, first: Ints | int) -> Ints:
+        """Each value less the one before it, or less `first` at the start of a segment."""
+        previous = np.empty_like(values)
+        previous[:, 1:] = values[:, :-1]
+        previous[:, self.starts] = first
+        return values - previous

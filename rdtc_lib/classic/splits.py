@@ -7,7 +7,7 @@ from rdtc_lib.classic.segments import Bools, Floats, Ints, sort_with_order
 from rdtc_lib.classic.table import Table
 
 TIE = 1e-13  # costs this close are equal, and the first wins
-BLOCK = 2**15  # cuts tried at a time: few enough to stay in the processor's cache
+BLOCK = 2**16  # cuts tried at a time: few enough to stay in the processor's cache
 
 
 def cut_costs(level: Level, keys: Ints) -> Floats:
@@ -21,10 +21,10 @@ def cut_costs(level: Level, keys: Ints) -> Floats:
 
     n_left = np.arange(len(level.rows)) - nodes.spread(nodes.starts) + 1
     n_right = nodes.spread(nodes.sizes) - n_left
-    np.copyto(costs, np.inf, where=np.minimum(n_left, n_right) < level.min_samples_leaf)
-    np.copyto(
-        costs[:, :-1], np.inf, where=keys[:, :-1] == keys[:, 1:]
-    )  # equal values stay together
+    too_few_rows = np.minimum(n_left, n_right) < level.min_samples_leaf
+    between_equal_values = keys[:, :-1] == keys[:, 1:]
+    np.copyto(costs, np.inf, where=too_few_rows)
+    np.copyto(costs[:, :-1], np.inf, where=between_equal_values)
     return costs
 
 
@@ -39,6 +39,7 @@ def best_thresholds(level: Level, table: Table, columns: Ints) -> tuple[Floats, 
     blocks = (orders[start : start + step] for start in range(0, len(orders), step))
     costs = np.concatenate([cut_costs(level, table.keys(level, block)) for block in blocks])
 
+    # The arg min: each node's first order that reaches its lowest cost, then the first such cut.
     by_order = nodes.reduce(np.minimum, costs)
     lowest = by_order.min(axis=0)
     best = (by_order <= lowest + TIE).argmax(axis=0)

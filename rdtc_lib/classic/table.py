@@ -25,10 +25,11 @@ class Table:
         self.ranks = np.ones(columns.shape, dtype=np.int32)
         lines = np.arange(len(columns))[:, None]
         self.ranks[lines, order[:, 1:]] = (ascending[:, 1:] > ascending[:, :-1]).cumsum(axis=1) + 1
-        self.ranks[missing] = len(X) + 1
+        self.last_rank = int(self.ranks.max()) + 1
+        self.ranks[missing] = self.last_rank
         self.ranks[self.is_category] = 1  # no threshold parts categories
         if self.has_missing.any():
-            self.ranks = np.concatenate([self.ranks, self.ranks % (len(X) + 1)])
+            self.ranks = np.concatenate([self.ranks, self.ranks % self.last_rank])
 
     def orders_of(self, columns: Ints) -> Ints:
         """The orders to search for these columns: missing values get to try both sides."""
@@ -38,4 +39,4 @@ class Table:
     def keys(self, level: Level, orders: Ints) -> Ints:
         """Numbers that sort a level's rows by node, and each node's by the order given for it."""
         ranks = self.ranks.take(level.nodes.spread(orders * len(self.X)) + level.rows)
-        return level.nodes.index * (len(self.X) + 2) + ranks
+        return level.nodes.index * (self.last_rank + 1) + ranks
