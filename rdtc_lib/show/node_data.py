@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from rdtc_lib.features import format_number
@@ -10,7 +11,7 @@ from rdtc_lib.show.drawing import COLOURS, Drawing, class_colour
 from rdtc_lib.show.examples import Decision, Examples
 from rdtc_lib.show.panels import heading, value_text
 
-BINS, MOST_DOTS, MOST_TICKS = 40, 250, 12
+BINS, MOST_DOTS, MOST_TICKS, MOST_CLASSES = 40, 250, 12, 6
 LEFT, TOP, HEIGHT, KEY_WIDTH = 56, 44, 104, 190
 PANEL_HEIGHT = TOP + HEIGHT + 46
 
@@ -68,10 +69,9 @@ def node_data(
             room,
         )
     else:
-        bins = np.searchsorted(edges, values) - 1
-        _histogram(
-            plot, key, bins, training.labels[known], training.classes, across(edges), values <= cut
-        )
+        labels, is_left = training.labels[known], values <= cut
+        groups = _class_groups(training.classes, labels, is_left == (own <= cut))
+        _histogram(plot, key, np.searchsorted(edges, values) - 1, groups, across(edges), is_left)
     plot.line([(0, 0), (0, HEIGHT), (room, HEIGHT)], "muted")
     for value, name in ticks:
         plot.text(
@@ -88,30 +88,24 @@ def node_data(
     key.text(0, HEIGHT + 22, f"▲ this row: {own_text}", 11, "warn", width=KEY_WIDTH - 20, lines=2)
 
 
+def _class_groups(classes: list[Any], labels: Any, is_own_side: Any) -> list[tuple[Any, Any, str]]:
+    """(name, members, colour) of the classes most common on the example's side, and the rest."""
+    names, which = np.unique(labels, return_inverse=True)
+    ranking = np.lexsort((-np.bincount(which), -np.bincount(which, is_own_side)))
+    common = set(names[ranking[:MOST_CLASSES]].tolist())
+    listed = [name for name in classes if name in common]
+    colour_order = classes if len(classes) <= len(COLOURS) else listed
+    groups = [(name, labels == name, class_colour(colour_order.index(name))) for name in listed]
+    others = ~np.isin(labels, listed)
+    return [*groups, ("others", others, "line")] if others.any() else groups
+
+
 def _histogram(
-    plot: Drawing,
-    key: Drawing,
-    bins: Any,
-    labels: Any,
-    classes: list[Any],
-    edges: Any,
-    is_left: Any,
+    plot: Drawing, key: Drawing, bins: Any, groups: Any, edges: Any, is_left: Any
 ) -> None:
-    names, counts = np.unique(labels, return_counts=True)
-    common = set(names[np.argsort(-counts, kind="stable")[:6]].tolist())
-    groups = [(name, labels == name) for name in classes if name in common]
-    has_own_colour = len(classes) <= len(COLOURS)
-    colours = [
-        class_colour(classes.index(name) if has_own_colour else i)
-        for i, (name, _) in enumerate(groups)
-    ]
-    if len(names) > len(common):
-        groups.append(("others", ~np.isin(labels, list(common))))
     key.text(KEY_WIDTH - 20, -14, "left | right", 10, "muted", anchor="end")
     tallest, stacked = np.bincount(bins, minlength=1).max() or 1, np.zeros(len(edges))
-    for place, ((name, members), colour) in enumerate(
-        zip(groups, [*colours, "line"], strict=False)
-    ):
+    for place, (name, members, colour) in enumerate(groups):
         heights = np.bincount(bins[members], minlength=len(edges)) * HEIGHT / tallest
         stacked += heights
         for b in np.flatnonzero(heights):
@@ -147,8 +141,6 @@ def _scatter(
 
 
 def _round_ticks(low: float, high: float) -> list[float]:
-    from matplotlib.ticker import MaxNLocator
-
     return [
         t + 0.0
         for t in MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(low, high)

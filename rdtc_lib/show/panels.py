@@ -130,8 +130,8 @@ def _moving_mean(
     panel: Drawing, tree: Tree, node: int, before: int, width: float, label: Any
 ) -> None:
     heading(panel, "Mean of the training rows here", width)
-    marks = {"now": tree.value[node, 0], "true": label}
-    marks["before"] = None if before == node else tree.value[before, 0]
+    earlier = None if before == node else tree.value[before, 0]
+    marks = {"now": tree.value[node, 0], "before this answer": earlier, "★ true value": label}
     known = {name: value for name, value in marks.items() if value is not None}
     low, high = min(0, tree.value.min(), *known.values()), max(0, tree.value.max(), *known.values())
     for place, (name, value) in enumerate(known.items()):

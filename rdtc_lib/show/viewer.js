@@ -57,7 +57,6 @@ async function fileBytes(file) {
 function mount(host, send) {
   const root = host.appendChild(document.createElement("div"));
   Object.assign(root, { className: "rdtc-viewer", tabIndex: 0, role: "group" });
-  root.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take the arrow keys
   root.innerHTML = SKELETON;
   const [toolbar, player, notice, header, frame] = root.children;
   const [back, next, play, scrubber, counter] = player.children;
@@ -133,7 +132,10 @@ function mount(host, send) {
 
   root.addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (target.matches("select, input") || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isForJupyter = key === "Escape" || (key === "Enter" && event.shiftKey);
+    if (isForJupyter || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.stopPropagation(); // to JupyterLab, an arrow folds a heading and X cuts the cell
+    if (target.matches("select, input")) return;
     const moves = { ArrowLeft: "back", ArrowRight: "next", Home: "first", End: "last", " ": "play" };
     const activates = key === " " || key === "Enter";
     const shortcut = /^[a-z]$/.test(key) && frame.querySelector(`[data-key=${key}]`);
@@ -143,7 +145,6 @@ function mount(host, send) {
     else if (moves[key] && page.count > 1) move(moves[key]);
     else return;
     event.preventDefault();
-    event.stopPropagation();
   });
 
   function show(newPage) {

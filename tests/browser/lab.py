@@ -22,8 +22,6 @@ QUIET_CHROMIUM = [
     "--disable-sync",
 ]
 SETTINGS = {
-    # Every cell stays in the page, so that a test can find it.
-    "notebook-extension/tracker": {"windowingMode": "none"},
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
 }
 PATIENCE_SECONDS = 300
