@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from rdtc_lib.datasets import tables
+from rdtc_lib.datasets import table_files, tables
 from rdtc_lib.datasets.builtin import DATA_FOLDER, load_penguins
 from rdtc_lib.datasets.tables import read_table
 
@@ -258,7 +258,8 @@ def test_other_kinds_of_file_are_refused(tmp_path, name, message):
 
 def test_the_size_limits(read, tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 1000)
-    monkeypatch.setattr(tables, "MAX_CELLS", 100)
+    monkeypatch.setattr(table_files, "MAX_BYTES", 1000)
+    monkeypatch.setattr(table_files, "MAX_CELLS", 100)
     assert read(column(*range(49)))["x"].sum() == np.arange(49).sum()
     with pytest.raises(ValueError, match="102 cells is over the limit"):
         read(column(*range(50)))
