@@ -1,0 +1,29 @@
+# The same packages as pyproject.toml, from conda-forge. A test keeps the two equal.
+name: rdtc
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - anywidget>=0.9
+  - ipywidgets>=8.1
+  - jupyterlab>=4.3
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - pandas>=2.2
+  - pillow>=11.0
+  - pooch>=1.8
+  - python-calamine>=0.6
+  - safetensors>=0.5
+  - scikit-learn>=1.6
+  - timm>=1.0.15
+  - pytorch>=2.6
+  - torchvision>=0.21
+  - tqdm>=4.66
+  - hypothesis>=6.120
+  - nbval>=0.11
+  - openpyxl>=3.1
+  - pytest>=8.3
+  - pip
+  - pip:
+      - --editable .
