@@ -14,7 +14,7 @@ from rdtc_lib.show.svg import prediction_text
 from rdtc_lib.tree import Tree
 
 ROW = 24
-MAP_LEAVES = 140
+MAP_LEAVES, MAP_DOTS = 160, 100
 FLIPPED = "flipped"
 
 
@@ -208,16 +208,18 @@ class TreeMap:
             node: (x[node], 10 + tree.node_depth[node] * self.level_height) for node in shown
         }
         self.is_partial, self.height = len(shown) < tree.n_nodes, height
-        stride = 1 + len(ends) // (2 * MAP_LEAVES)  # only a path hundreds deep needs thinning
-        for node in sorted(opened)[::stride]:
-            yes, no = children(tree, node)
-            self.base.line([self.at[yes], self.at[node], self.at[no]], "line", 1.2)
+        # One line that walks round the tree is far quicker to draw than a line for each branch.
+        tour = [0]
+        for node in shown[1:]:
+            while tour[-1] != tree.parent[node]:
+                tour.append(int(tree.parent[tour[-1]]))
+            tour.append(node)
+        self.base.line([self.at[node] for node in tour], "line", 1.2)
         has_colours = tree.classes is not None and len(tree.classes) <= len(COLOURS)
-        for node in ends[::stride]:
+        radius = float(np.clip(width / len(ends) / 3.5, 1.3, 5))
+        for node in ends if len(ends) <= MAP_DOTS else ():
             colour = class_colour(int(tree.value[node].argmax())) if has_colours else "muted"
-            radius = float(np.clip(width / len(ends) / 3.5, 1.3, 5))
-            if tree.is_leaf[node]:
-                self.base.group(tip=prediction_text(tree, node)).dot(*self.at[node], radius, colour)
+            self.base.group(tip=prediction_text(tree, node)).dot(*self.at[node], radius, colour)
 
     def draw(self, panel: Drawing, nodes: Sequence[int], former: Sequence[int] = ()) -> None:
         """Light `nodes`, over a thinner line for the path that a flipped answer has left."""

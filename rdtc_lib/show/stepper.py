@@ -26,7 +26,8 @@ def step_through(
     of `tree.classes`) marks untrue answers. `training=(X, y)` plots the rows that reach each node.
     """
     examples = Examples(tree, X, labels, images, class_attributes)
-    if training is not None and (not isinstance(training, tuple | list) or len(training) != 2):
+    is_pair = isinstance(training, tuple | list) and len(training) == 2 and training[1] is not None
+    if training is not None and not is_pair:
         raise ValueError("training must be a pair, (X, y).")
     return Stepper(examples, None if training is None else Examples(tree, *training), start)
 

@@ -26,7 +26,7 @@ function patch(parent, wanted) {
     if (!old) parent.append(next);
     else if (old.nodeName !== next.nodeName) old.replaceWith(next);
     else if (old.nodeType === Node.TEXT_NODE) old.data = next.data;
-    else {
+    else if (next.nodeName !== "g" || !old.isEqualNode(next)) {
       const { value, checked } = next;
       for (const name of old.getAttributeNames()) {
         if (!next.hasAttribute(name)) old.removeAttribute(name);
