@@ -38,6 +38,10 @@ class ImageFiles:
     paths: Sequence[Path]
     size: int
 
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        return len(self.paths), self.size, self.size, 3
+
     def __len__(self) -> int:
         return len(self.paths)
 

@@ -1,5 +1,7 @@
 """The CNN of Algorithm 1: from (n, height, width, 3) bytes to feature vectors."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -15,46 +17,51 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str = SMALL_CNN, size: int = 64, pretrained: bool = True) -> None:
         super().__init__()
-        self.name, self.size = name, size
-        mean, std = (0.5, 0.5, 0.5), (0.25, 0.25, 0.25)
         if name == SMALL_CNN:
-            self.network, self.pretrained = small_cnn(), False
+            self.network, config = small_cnn(), {"mean": [0.5] * 3, "std": [0.25] * 3}
         else:
-            self.network, self.pretrained = _timm_model(name, size, pretrained), pretrained
-            config: dict = self.network.pretrained_cfg  # type: ignore[assignment]
-            mean, std = config["mean"], config["std"]
-        self.register_buffer("mean", 255 * torch.tensor(mean).view(3, 1, 1))
-        self.register_buffer("std", 255 * torch.tensor(std).view(3, 1, 1))
-        with torch.no_grad():
-            self.n_features = self.eval()(torch.zeros(1, size, size, 3)).shape[1]
+            self.network, config = _timm_model(name, size, pretrained)
+            # With its tag, the name means the same weights in every release of timm.
+            name = ".".join(filter(None, [config["architecture"], config.get("tag")]))
+        self.name, self.size, self.pretrained = name, size, pretrained and name != SMALL_CNN
+        self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(3, 1, 1))
+        self.register_buffer("std", 255 * torch.tensor(config["std"]).view(3, 1, 1))
+        try:
+            with torch.no_grad():
+                self.n_features = self.eval()(torch.zeros(1, size, size, 3)).shape[-1]
+        except (AssertionError, RuntimeError) as error:
+            raise ValueError(f"{name} cannot read images of {size} pixels: {error}") from error
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.network((images.permute(0, 3, 1, 2) - self.mean) / self.std)
+        """One vector for each image, (n, d)."""
+        return self.patches(images).amax(1)
+
+    def patches(self, images: Tensor) -> Tensor:
+        """(n, patches, d). A timm model pools for itself, so its one patch is the whole image."""
+        features = self.network((images.permute(0, 3, 1, 2) - self.mean) / self.std)
+        return features.reshape(*features.shape[:2], -1).transpose(1, 2)
 
 
 def small_cnn() -> nn.Module:
-    """Small enough to train from scratch on a laptop while you watch."""
+    """Trains from scratch while you watch. Each output sees a patch of 22 × 22 pixels."""
 
     def block(n_in: int, n_out: int, kernel: int, stride: int) -> nn.Module:
         convolution = nn.Conv2d(n_in, n_out, kernel, stride, (kernel - 1) // 2, bias=False)
         return nn.Sequential(convolution, nn.BatchNorm2d(n_out), nn.ReLU(inplace=True))
 
-    return nn.Sequential(
-        block(3, 16, 4, 2),
-        block(16, 32, 3, 2),
-        block(32, 64, 3, 2),
-        block(64, 128, 1, 1),
-        nn.AdaptiveMaxPool2d(1),
-        nn.Flatten(),
-    )
+    blocks = block(3, 16, 4, 2), block(16, 32, 4, 2), block(32, 64, 4, 2), block(64, 128, 1, 1)
+    return nn.Sequential(*blocks)
 
 
-def _timm_model(name: str, size: int, pretrained: bool) -> nn.Module:
+def _timm_model(name: str, size: int, pretrained: bool) -> tuple[nn.Module, dict[str, Any]]:
     import timm  # takes seconds, and most lessons never need it
 
     if not timm.is_model(name):
         raise ValueError(f"{name!r} is neither {SMALL_CNN!r} nor the name of a timm model.")
-    model = timm.create_model(name, pretrained=pretrained, num_classes=0)
+    try:
+        model: Any = timm.create_model(name, pretrained=pretrained, num_classes=0)
+    except RuntimeError as error:
+        raise ValueError(f"timm cannot build {name}: {error}") from error
     if hasattr(model, "set_input_size"):  # transformers fix their number of patches
         model.set_input_size(img_size=(size, size))
-    return model
+    return model, model.pretrained_cfg

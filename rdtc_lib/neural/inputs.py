@@ -1,0 +1,109 @@
+"""Checks on what an RDTC is given, made before any time is spent on training."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+from sklearn.utils.multiclass import check_classification_targets
+
+from rdtc_lib.datasets.images import ImageFiles
+
+Inputs = NDArray[Any] | ImageFiles
+
+
+def check_features(X: Any, n_features: int | None = None) -> NDArray[np.float32]:
+    if isinstance(X, ImageFiles) or np.ndim(X) == 4:
+        raise ValueError(
+            "These are images, and a model without a backbone reads feature vectors. "
+            'Train on images with fit_rdtc(images, labels, backbone="small-cnn").'
+        )
+    X = check_array(X, dtype=np.float32, ensure_all_finite=False, force_writeable=True)
+    if not np.isfinite(X).all():
+        row, column = np.argwhere(~np.isfinite(X))[0]
+        raise ValueError(
+            f"X contains NaN or infinity, first in row {row}, column {column}. "
+            "RDTC needs every feature: fill the gaps or drop those rows."
+        )
+    if n_features not in (None, X.shape[1]):
+        raise ValueError(f"X has {X.shape[1]} features, but the model reads {n_features}.")
+    return X
+
+
+def check_images(images: Any, size: int | None = None) -> Inputs:
+    if not isinstance(images, ImageFiles):
+        images = np.asarray(images)
+    shape, dtype = images.shape, getattr(images, "dtype", np.uint8)
+    side = size or (shape[1] if len(shape) == 4 else "size")
+    if shape[1:] != (side, side, 3) or dtype != np.uint8 or not shape[0]:
+        raise ValueError(
+            f"Images must be a uint8 array of shape (n, {side}, {side}, 3), not {np.dtype(dtype)} "
+            f"of shape {shape}. For a single image, pass images[[i]]."
+        )
+    return images
+
+
+def check_labels(labels: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and each label's position among them."""
+    labels = np.asarray(labels)
+    if labels.shape != (n_rows,):
+        raise ValueError(f"There are {n_rows} inputs, but the labels have shape {labels.shape}.")
+    check_classification_targets(labels)
+    classes, positions = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"There is only one class, {classes.item(0)!r}; a tree needs two or more.")
+    return classes, positions
+
+
+def positions_of(labels: Any, classes: NDArray[Any], n_rows: int) -> NDArray[np.intp]:
+    """Where held-out labels stand among the classes that a model was trained on."""
+    labels = np.asarray(labels)
+    if labels.shape != (n_rows,):
+        raise ValueError(f"There are {n_rows} inputs, but the labels have shape {labels.shape}.")
+    if unknown := set(labels.tolist()) - set(classes.tolist()):
+        raise ValueError(f"These classes are not in the training data: {sorted(unknown)}.")
+    return np.searchsorted(classes, labels)
+
+
+def check_attributes(
+    table: Any, names: Sequence[str] | None, classes: NDArray[Any]
+) -> tuple[NDArray[np.bool_], list[str]]:
+    """α as booleans with a row for each class, and a name for each column."""
+    if hasattr(table, "columns"):
+        names = table.columns if names is None else names
+        if set(table.index) == set(classes):
+            table = table.loc[classes]
+        elif any(isinstance(label, str) for label in table.index):
+            odd = sorted(map(str, set(table.index) ^ set(classes)))
+            raise ValueError(f"The rows of class_attributes and the classes differ in {odd}.")
+    table = np.asarray(table)
+    if table.ndim != 2 or len(table) != len(classes) or not table.size:
+        raise ValueError(
+            f"class_attributes has shape {table.shape}, but needs a row for each of the "
+            f"{len(classes)} classes and a column for each attribute."
+        )
+    if not (is_binary := (table == 0) | (table == 1)).all():
+        row, column = np.argwhere(~is_binary)[0]
+        raise ValueError(
+            f"class_attributes must hold only 0 and 1, but has {table.item(row, column)!r} in row "
+            f"{row}, column {column}. For strengths, pass table >= table.max() / 2."
+        )
+    names = [f"Attribute {k}" for k in range(table.shape[1])] if names is None else names
+    if len(names) != table.shape[1]:
+        raise ValueError(f"There are {len(names)} attribute_names for {table.shape[1]} columns.")
+    table = table.astype(bool)
+    _check_distinct(table, classes)
+    return table, [str(name) for name in names]
+
+
+def _check_distinct(table: NDArray[np.bool_], classes: NDArray[Any]) -> None:
+    by_row = defaultdict(list)
+    for row, name in zip(table, classes.tolist(), strict=True):
+        by_row[row.tobytes()].append(repr(name))
+    if alike := [" and ".join(names) for names in by_row.values() if len(names) > 1]:
+        raise ValueError(
+            f"No question can tell apart classes with the same attributes: {'; '.join(alike)}. "
+            "Add an attribute that parts them, or merge them."
+        )

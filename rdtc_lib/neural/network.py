@@ -1,0 +1,34 @@
+"""RDTC (Alaniz et al., 2021): an observer and a questioner that play twenty questions."""
+
+import torch
+from torch import Tensor, nn
+
+from rdtc_lib.neural.backbones import SMALL_CNN, Backbone
+from rdtc_lib.neural.choices import yes_or_no
+from rdtc_lib.neural.observer import LocalObserver, Observer
+from rdtc_lib.neural.questioner import Game, Questioner
+from rdtc_lib.neural.settings import Settings
+
+
+class RDTC(nn.Module):
+    """Algorithm 1 (lesson 08). `source` is the number of features, or a backbone to train."""
+
+    def __init__(self, source: int | Backbone, n_classes: int, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.observer: Observer | LocalObserver
+        local = settings.recipe.local_evidence and settings.attribute_weight > 0
+        if local and isinstance(source, Backbone) and source.name == SMALL_CNN:
+            self.observer = LocalObserver(source, settings)
+        else:
+            self.observer = Observer(source, settings)
+        self.questioner = Questioner(n_classes, settings)
+        self.log_temperature = nn.Parameter(torch.zeros(()))
+
+    def forward(self, x: Tensor, play: bool = True) -> tuple[Tensor, Game | None]:
+        """The observer's (n, K) logits, and the game played with its answers."""
+        logits = self.observer(x)
+        answers = yes_or_no(logits, self.log_temperature.exp())
+        if self.settings.recipe.honest_observer and (self.settings.attribute_weight > 0 or (self.settings.recipe.x or {}).get("stop")):
+            answers = answers.detach()
+        return logits, self.questioner(answers) if play else None

@@ -1,0 +1,80 @@
+"""The observer: it sees the image and has an answer ready for every question (lesson 08)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from rdtc_lib.neural.backbones import Backbone
+from rdtc_lib.neural.settings import Settings
+
+# A feature that is almost constant in training would otherwise dwarf the rest when it moves.
+LARGEST_Z_SCORE = 6.0
+
+
+class Standardise(nn.Module):
+    """Gives each column of a fixed table mean 0 and variance 1."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, n_features: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(n_features))
+        self.register_buffer("scale", torch.ones(n_features))
+
+    def fit(self, features: Tensor) -> None:
+        std, mean = torch.std_mean(features, dim=0)
+        self.mean.copy_(mean)
+        self.scale.copy_(torch.where(std > 0, 1 / std, 0))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return ((features - self.mean) * self.scale).clamp(-LARGEST_Z_SCORE, LARGEST_Z_SCORE)
+
+
+class SquaredReLU(nn.Module):
+    """Lets the units that match best outvote the rest, which keeps an image's answers in step."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.relu().square()
+
+
+class Observer(nn.Module):
+    """z = CNN(x), then a logit for each question. Without a backbone, x is already z."""
+
+    def __init__(self, source: int | Backbone, settings: Settings) -> None:
+        super().__init__()
+        recipe, width = settings.recipe, settings.observer_width
+        self.noise = settings.noise if recipe.feature_noise else 0.0
+        self.backbone = source if isinstance(source, Backbone) else None
+        n_features = source.n_features if isinstance(source, Backbone) else source
+        # A backbone's features drift as it learns, so they are standardised batch by batch.
+        self.scale = nn.BatchNorm1d(n_features) if self.backbone else Standardise(n_features)
+        self.attribute_mlp = nn.Sequential(
+            nn.Linear(n_features, width),
+            SquaredReLU() if recipe.squared_units else nn.ReLU(),
+            nn.Linear(width, settings.n_questions),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        z = self.scale(self.backbone(x) if self.backbone else x)
+        if self.training and self.noise:
+            z = z + self.noise * torch.randn_like(z)
+        return self.attribute_mlp(z)
+
+
+class LocalObserver(nn.Module):
+    """Answers yes if some one patch says so.
+
+    Trained on whole images, an observer learns that red birds with black wings have crests, and
+    reports a crest that is not there. A patch is too small to tell the species.
+    """
+
+    def __init__(self, backbone: Backbone, settings: Settings) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.detectors = nn.Linear(backbone.n_features, settings.n_questions)
+
+    def forward(self, x: Tensor) -> Tensor:
+        logits = self.detectors(self.backbone.patches(x))
+        return logits.logsumexp(1) - math.log(logits.shape[1])  # a smooth maximum

@@ -1,0 +1,147 @@
+"""What can be set about an RDTC, and the defaults that follow from the data."""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from rdtc_lib.neural.backbones import SMALL_CNN, Backbone
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Additions to Algorithm 1; with none, the loss and its gradients are the paper's.
+
+    docs/results.md measures what each one gives by leaving it out.
+    """
+
+    honest_observer: bool = False
+    """The class loss does not reach the answers to named questions, so it cannot bend them."""
+    all_attributes: bool = False
+    """Every attribute is taught on every image, asked or not."""
+    local_evidence: bool = False
+    """The small CNN must find each yes in one patch, not infer it from the rest of the image."""
+    squared_units: bool = False
+    """The observer's hidden units are squared ReLUs."""
+    feature_noise: bool = False
+    """Fixed features are blurred in training, the more so the fewer rows a class has."""
+    no_repeats: bool = False
+    """No question is asked twice."""
+    tally: bool = False
+    """The guess starts from Bayes' rule, on a running count of how each class answers."""
+    gain_weight: float = 0.0
+    """A loss that rewards asking a question of nearly the best information gain."""
+    reliability_weight: float = 0.0
+    """How far that gain is marked down for a question that a class answers both ways."""
+    consistency_weight: float = 0.0
+    """Without names: a loss that pulls each image's answers toward those usual for its class."""
+    play_every: int = 1
+    """The questioner, which costs most, plays at every so many of the observer's updates."""
+    x: Any = None
+
+
+RECIPES = {
+    "paper": Recipe(),
+    "tuned": Recipe(
+        honest_observer=True,
+        all_attributes=True,
+        local_evidence=True,
+        squared_units=True,
+        feature_noise=True,
+        no_repeats=True,
+        tally=True,
+        gain_weight=1.0,
+        reliability_weight=3.0,
+        consistency_weight=1.0,
+        play_every=4,
+    ),
+}
+DEFAULT_ATTRIBUTE_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`Settings.for_data` fills these in; docs/rdtc.md says how."""
+
+    recipe: Recipe
+    loss: Literal["full", "leaf"]
+    max_steps: int  # T
+    attribute_weight: float  # λ
+    n_questions: int  # K
+    width: int
+    observer_width: int
+    noise: float
+    updates: int
+    batch_size: int
+    learning_rate: float
+    backbone_learning_rate: float
+    weight_decay: float
+    prune_strength: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.recipe, Recipe):
+            raise ValueError(f"recipe must be one of {list(RECIPES)}, not {self.recipe!r}.")
+        if self.loss not in ("full", "leaf"):
+            raise ValueError(f"loss must be 'full' or 'leaf', not {self.loss!r}.")
+        for field in fields(self):
+            value, least = getattr(self, field.name), {"seed": 0, "batch_size": 2}.get(field.name, 1)
+            if field.type is int and not (isinstance(value, Integral) and int(value) >= least):
+                raise ValueError(f"{field.name} must be a whole number from {least}, not {value!r}.")
+            if field.type is float and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+                raise ValueError(f"{field.name} must be a number from 0, not {value!r}.")
+        if self.attribute_weight > 1:
+            raise ValueError(f"attribute_weight must be at most 1, not {self.attribute_weight}.")
+
+    @classmethod
+    def for_data(
+        cls,
+        source: int | Backbone,
+        class_sizes: list[int],
+        n_attributes: int = 0,
+        recipe: str | Recipe = "tuned",
+        **chosen: Any,
+    ) -> "Settings":
+        """The `chosen` settings, and a default for each that is left out or None.
+
+        `source` is the number of features, or the backbone that will be trained.
+        """
+        chosen = {name: value for name, value in chosen.items() if value is not None}
+        n_rows, n_classes = sum(class_sizes), len(class_sizes)
+        weight = chosen.get("attribute_weight", DEFAULT_ATTRIBUTE_WEIGHT if n_attributes else 0.0)
+        if weight and not n_attributes:
+            raise ValueError("attribute_weight above 0 needs class_attributes.")
+        bits = math.log2(n_classes)
+        defaults = {
+            "recipe": RECIPES.get(recipe, recipe) if isinstance(recipe, str) else recipe,
+            "loss": "full",
+            "max_steps": math.ceil(2 * bits) + 1,
+            "attribute_weight": weight,
+            "n_questions": min(max(16 * math.ceil(bits), 2 * n_classes), 256),
+            "width": 64,
+            "observer_width": 512,
+            "noise": 0.0,
+            "updates": max(round(180 * bits), 10 * n_rows // 128),
+            "batch_size": 128,
+            "learning_rate": 1e-2,
+            "backbone_learning_rate": 0.0,
+            "weight_decay": 0.3,
+            "prune_strength": min(0.05 / n_classes, min(class_sizes) / n_rows / 4),
+            "seed": 0,
+        }
+        if not isinstance(source, Backbone):
+            defaults["noise"] = min(1.0, (source * n_classes / n_rows / 12) ** 0.25)
+        elif source.name == SMALL_CNN:
+            defaults |= {"learning_rate": 5e-2, "backbone_learning_rate": 5e-2}
+            defaults |= {"weight_decay": 0.03, "batch_size": 32, "updates": max(600, n_rows // 3)}
+        else:
+            defaults |= {"backbone_learning_rate": 1e-4 if source.pretrained else 2e-3}
+            defaults |= {"weight_decay": 0.05, "batch_size": 64}
+        if weight:
+            chosen["n_questions"] = n_attributes
+        return cls(**defaults | chosen)
+
+    @property
+    def steps(self) -> int:
+        """T, or fewer if the questions would run out."""
+        return min(self.max_steps, self.n_questions) if self.recipe.no_repeats else self.max_steps

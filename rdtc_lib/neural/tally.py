@@ -1,0 +1,46 @@
+"""A running count of how each class answers each question. Only the tuned recipe reads it."""
+
+import torch
+from torch import Tensor, nn
+
+PSEUDO_COUNT = 0.05
+
+
+class Tally(nn.Module):
+    yes: Tensor
+    seen: Tensor
+    prior: Tensor
+
+    def __init__(self, n_classes: int, n_questions: int) -> None:
+        super().__init__()
+        self.register_buffer("yes", torch.zeros(n_classes, n_questions))
+        self.register_buffer("seen", torch.zeros(n_classes, 1))
+        self.register_buffer("prior", torch.full((n_classes,), 1 / n_classes))
+
+    @torch.no_grad()
+    def count(self, answers: Tensor, labels: Tensor, keep: float) -> None:
+        """Add a batch. Earlier counts shrink by `keep`, since the observer is still changing."""
+        members = nn.functional.one_hot(labels, len(self.prior)).T.to(self.yes.dtype)
+        self.yes = keep * self.yes + members @ answers.to(self.yes.dtype)
+        self.seen = keep * self.seen + members.sum(1, keepdim=True)
+
+    @property
+    def yes_rate(self) -> Tensor:
+        """P(yes | class), (C, K)."""
+        return ((self.yes + PSEUDO_COUNT) / (self.seen + 2 * PSEUDO_COUNT)).clamp(1e-4, 1 - 1e-4)
+
+    def evidence(self, memory: Tensor) -> Tensor:
+        """log P(class) + Σ log P(answer | class), over the answers in the memory."""
+        rate = self.yes_rate
+        return self.prior.log() + memory @ torch.cat([rate, 1 - rate], 1).log().T
+
+    @torch.no_grad()
+    def information_gain(self, belief: Tensor, reliability_weight: float) -> Tensor:
+        """What each answer would tell about the class, given a belief: lesson 01's gain again."""
+        rate = self.yes_rate
+        doubt = belief @ _entropy(rate)  # what stays uncertain even when the class is known
+        return (_entropy(belief @ rate) - doubt) / (1 + reliability_weight * doubt)
+
+
+def _entropy(p: Tensor) -> Tensor:
+    return -(p * p.log() + (1 - p) * (-p).log1p())
