@@ -78,7 +78,7 @@ def default_names(n_columns: int) -> list[str]:
     return [f"x{index}" for index in range(n_columns)]
 
 
-def describe(X: Any, categorical: Iterable[str | int] | None = None) -> tuple[Feature, ...]:
+def describe(X: Any, categorical: Iterable[str | int] | int | None = None) -> tuple[Feature, ...]:
     """The features of a training table.
 
     A DataFrame's columns of text, booleans or dtype `category` are categories, and so are the
@@ -94,11 +94,9 @@ def describe(X: Any, categorical: Iterable[str | int] | None = None) -> tuple[Fe
         names = default_names(len(names))
     if len(set(names)) < len(names):
         raise ValueError(f"Each column needs a name of its own; X has {names}.")
-    listed = (
-        [categorical]
-        if isinstance(categorical, str)
-        else list(() if categorical is None else categorical)
-    )
+    if isinstance(categorical, str | int):
+        categorical = [categorical]
+    listed = [] if categorical is None else list(categorical)
     for item in listed:
         if isinstance(item, bool | np.bool_) or item not in [*names, *range(len(names))]:
             raise ValueError(f"categorical_features lists {item!r}, which is no column of X.")

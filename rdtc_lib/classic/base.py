@@ -27,7 +27,8 @@ class TableEstimator(BaseEstimator, ABC):
             X = _numbers(X)
         self.features_ = describe(X, self.categorical_features)
         rows = _numbers(encode(X, self.features_))
-        target = column_or_1d(y, warn=True)
+        # Through to_numpy, pandas' nullable integers and booleans stay what they are.
+        target = column_or_1d(y.to_numpy() if hasattr(y, "to_numpy") else y, warn=True)
         check_consistent_length(rows, target)
         if is_classifier(self):
             self.classes_, target = _class_positions(target)

@@ -114,7 +114,7 @@ def compare_with_scikit_learn():
         ]
         inputs = X, pd.get_dummies(X, dtype=float) if isinstance(X, pd.DataFrame) else X
         pairs = list(zip(models, inputs, strict=True))
-        fit = fastest(*(partial(m.fit, rows, y) for m, rows in pairs), seconds=3, at_least=2)
+        fit = fastest(*(partial(m.fit, rows, y) for m, rows in pairs), seconds=3, at_least=3)
         every = fastest(*(partial(m.predict, rows) for m, rows in pairs), seconds=0.4, at_least=3)
         one = fastest(*(partial(m.predict, rows[:1]) for m, rows in pairs), seconds=0.1, at_least=3)
         shown = ", ".join(f"{key}={value!r}" for key, value in settings.items())

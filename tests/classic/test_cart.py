@@ -128,6 +128,20 @@ def test_columns_are_drawn_at_each_node():
     assert (np.bincount(tree.feature[~tree.is_leaf]) > 60).all()  # about 100 each
 
 
+@pytest.mark.parametrize(
+    ("labels", "dtype"),
+    [
+        (["b", "a"], "string"),
+        (["b", "a"], "category"),
+        ([7, 3], "Int64"),
+        ([True, False], "boolean"),
+    ],
+)
+def test_labels_come_back_as_they_were_given(labels, dtype):
+    model = CARTClassifier().fit([[0], [1]], pd.Series(labels, dtype=dtype))
+    assert repr(model.predict([[0], [1]]).tolist()) == repr(labels)
+
+
 def test_one_row_and_one_class():
     assert CARTRegressor().fit([[1.0]], [2.5]).predict([[7.0]]).tolist() == [2.5]
     model = CARTClassifier().fit([[1], [2]], ["emu", "emu"])
@@ -188,7 +202,7 @@ def test_many_categories_with_many_classes():
 
 def test_listed_columns_are_categories():
     for X in [[1, 0.5], [2, 0.5], [3, 0.5]], [["a", 0.5], [2, 0.5], ["c", 0.5]]:
-        model = CARTClassifier(categorical_features=[0]).fit(X, [0, 1, 0])
+        model = CARTClassifier(categorical_features=0).fit(X, [0, 1, 0])
         assert (model.tree_.question(0), model.predict(X).tolist()) == ("Is x0 2?", [0, 1, 0])
 
 
