@@ -1,7 +1,16 @@
 """Choices that are hard going forward and soft going backward (lesson 07)."""
 
+import math
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+FIRST_TEMPERATURE = 5.0
+
+
+def learned_log_temperature() -> nn.Parameter:
+    """Kept as a logarithm, so that no update can make the temperature negative."""
+    return nn.Parameter(torch.tensor(math.log(FIRST_TEMPERATURE)))
 
 
 def straight_through(hard: Tensor, soft: Tensor) -> Tensor:

@@ -45,7 +45,9 @@ def extract_features(
     cache_folder().mkdir(parents=True, exist_ok=True)
     with (
         closing(sqlite3.connect(cache_folder() / f"features-{digest[:32]}.sqlite")) as cache,
-        tqdm(total=len(images), desc="Features", unit="image", disable=not progress, delay=1) as bar,
+        tqdm(
+            total=len(images), desc="Features", unit="image", disable=not progress, delay=1
+        ) as bar,
     ):
         cache.execute("CREATE TABLE IF NOT EXISTS features (pixels BLOB PRIMARY KEY, row BLOB)")
         for start in range(0, len(images), BATCH_SIZE):

@@ -8,6 +8,7 @@ from rdtc_lib.neural.network import RDTC
 from rdtc_lib.neural.questioner import RULED_OUT, Game
 from rdtc_lib.neural.tally import Tally
 
+LOGIT_PER_AGREEMENT = 0.3
 GAIN_TOLERANCE = 0.02  # a question within about this share of the best gain is as good
 LATE_STEP_WEIGHT = 0.025  # what a step still counts for once there is nothing left to gain
 
@@ -28,8 +29,10 @@ def rdtc_loss(
         elif game is not None:
             # By position, so that this term sends no gradient to the questioner.
             loss = loss + weight * errors.gather(1, game.questions.argmax(-1)).mean()
-    elif recipe.consistency_weight:
-        loss = loss + recipe.consistency_weight * consistency_loss(logits, labels, tally, recipe.x or {})
+    if recipe.consistency_weight and not weight:
+        loss = loss + recipe.consistency_weight * consistency_loss(logits, labels, tally)
+    if recipe.separation_weight and not weight:
+        loss = loss + recipe.separation_weight * separation_loss(logits, labels, tally)
     if game is not None and recipe.gain_weight:
         loss = loss + recipe.gain_weight * gain_loss(game, tally, recipe.reliability_weight)
     return loss
@@ -41,12 +44,21 @@ def class_loss(game: Game, labels: Tensor, kind: str) -> Tensor:
     return cross_entropy(guesses.flatten(0, 1), labels.repeat_interleave(guesses.shape[1]))
 
 
-def consistency_loss(logits: Tensor, labels: Tensor, tally: Tally, x) -> Tensor:
-    """The attribute loss, against a table that the observer's own habits have written."""
+def consistency_loss(logits: Tensor, labels: Tensor, tally: Tally) -> Tensor:
+    """The attribute loss, against a table that the observer's own habits have written.
+
+    A class is a yes if it says yes more often than the average image, so no question goes dead.
+    """
     rate = tally.yes_rate
-    t = x.get("tgt", "mean")
-    usual = rate > (tally.prior @ rate if t == "mean" else rate.mean(0) if t == "m" else 0.5)
-    return binary_cross_entropy_with_logits(logits, usual[labels].to(logits.dtype))
+    usual = (rate > tally.prior @ rate).to(logits.dtype)
+    return binary_cross_entropy_with_logits(logits, usual[labels])
+
+
+def separation_loss(logits: Tensor, labels: Tensor, tally: Tally) -> Tensor:
+    """The class loss of a questioner who asks everything, and picks the class that fits best."""
+    yes, rate = logits.sigmoid(), tally.yes_rate
+    agreements = yes @ rate.T + (1 - yes) @ (1 - rate).T
+    return cross_entropy(LOGIT_PER_AGREEMENT * agreements, labels)
 
 
 def gain_loss(game: Game, tally: Tally, reliability_weight: float) -> Tensor:
@@ -62,4 +74,4 @@ def gain_loss(game: Game, tally: Tally, reliability_weight: float) -> Tensor:
         best = gain.amax(-1, keepdim=True).clamp_min(1e-6)
         shortfall = (1 - gain / best) / GAIN_TOLERANCE
     log_chance = (game.scores.log_softmax(-1) - shortfall).logsumexp(-1, keepdim=True)
-    return -(2 * (best + LATE_STEP_WEIGHT) * log_chance).mean()
+    return -((best + LATE_STEP_WEIGHT) * log_chance).mean()

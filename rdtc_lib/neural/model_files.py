@@ -26,7 +26,9 @@ def save_model(model: TrainedRDTC, folder: str | os.PathLike[str]) -> None:
     if (folder / MODEL).exists():
         raise FileExistsError(f"{folder} already holds a model. Choose another, or delete it.")
     folder.mkdir(parents=True, exist_ok=True)
-    weights = {name: tensor.cpu().contiguous() for name, tensor in model.network.state_dict().items()}
+    weights = {
+        name: tensor.cpu().contiguous() for name, tensor in model.network.state_dict().items()
+    }
     model.tree.save(folder / TREE)
     write_atomically(folder / WEIGHTS, safetensors.torch.save(weights))
     backbone, table = model.backbone, model.class_attributes

@@ -1,10 +1,9 @@
 """RDTC (Alaniz et al., 2021): an observer and a questioner that play twenty questions."""
 
-import torch
 from torch import Tensor, nn
 
 from rdtc_lib.neural.backbones import SMALL_CNN, Backbone
-from rdtc_lib.neural.choices import yes_or_no
+from rdtc_lib.neural.choices import learned_log_temperature, yes_or_no
 from rdtc_lib.neural.observer import LocalObserver, Observer
 from rdtc_lib.neural.questioner import Game, Questioner
 from rdtc_lib.neural.settings import Settings
@@ -23,12 +22,12 @@ class RDTC(nn.Module):
         else:
             self.observer = Observer(source, settings)
         self.questioner = Questioner(n_classes, settings)
-        self.log_temperature = nn.Parameter(torch.zeros(()))
+        self.log_temperature = learned_log_temperature()
 
     def forward(self, x: Tensor, play: bool = True) -> tuple[Tensor, Game | None]:
-        """The observer's (n, K) logits, and the game played with its answers."""
+        """The observer's (n, K) logits, and the game played with its answers, if one is."""
         logits = self.observer(x)
         answers = yes_or_no(logits, self.log_temperature.exp())
-        if self.settings.recipe.honest_observer and (self.settings.attribute_weight > 0 or (self.settings.recipe.x or {}).get("stop")):
+        if self.settings.recipe.honest_observer and self.settings.attribute_weight > 0:
             answers = answers.detach()
         return logits, self.questioner(answers) if play else None

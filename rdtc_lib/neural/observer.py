@@ -9,7 +9,8 @@ from rdtc_lib.neural.backbones import Backbone
 from rdtc_lib.neural.settings import Settings
 
 # A feature that is almost constant in training would otherwise dwarf the rest when it moves.
-LARGEST_Z_SCORE = 6.0
+LARGEST_Z_SCORE = 4.0
+LARGEST_BLUR = 1.3
 
 
 class Standardise(nn.Module):
@@ -17,16 +18,21 @@ class Standardise(nn.Module):
 
     mean: Tensor
     scale: Tensor
+    spread: Tensor  # of each standardised column within a class
 
     def __init__(self, n_features: int) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(n_features))
         self.register_buffer("scale", torch.ones(n_features))
+        self.register_buffer("spread", torch.ones(n_features))
 
-    def fit(self, features: Tensor) -> None:
+    def fit(self, features: Tensor, labels: Tensor) -> None:
         std, mean = torch.std_mean(features, dim=0)
         self.mean.copy_(mean)
         self.scale.copy_(torch.where(std > 0, 1 / std, 0))
+        z, counts = self(features), labels.bincount().clamp_min(1)[:, None]
+        centres = z.new_zeros(len(counts), z.shape[1]).index_add_(0, labels, z) / counts
+        self.spread.copy_((z - centres[labels]).std(0))
 
     def forward(self, features: Tensor) -> Tensor:
         return ((features - self.mean) * self.scale).clamp(-LARGEST_Z_SCORE, LARGEST_Z_SCORE)
@@ -58,8 +64,8 @@ class Observer(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         z = self.scale(self.backbone(x) if self.backbone else x)
-        if self.training and self.noise:
-            z = z + self.noise * torch.randn_like(z)
+        if self.training and self.noise and isinstance(self.scale, Standardise):
+            z = z + (self.noise * self.scale.spread).clamp_max(LARGEST_BLUR) * torch.randn_like(z)
         return self.attribute_mlp(z)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from rdtc_lib.neural.choices import gumbel_choice, one_hot_max
+from rdtc_lib.neural.choices import gumbel_choice, learned_log_temperature, one_hot_max
 from rdtc_lib.neural.settings import Settings
 from rdtc_lib.neural.tally import Tally
 
@@ -29,6 +29,8 @@ class Game(NamedTuple):
 
 
 class Questioner(nn.Module):
+    """The paper's recurrent decision tree: `ask`, `hear` and `guess`, T times over."""
+
     def __init__(self, n_classes: int, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
@@ -38,7 +40,7 @@ class Questioner(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.lstm = nn.LSTMCell(2 * width, width)
         self.class_mlp = _mlp(2 * n_questions, 2 * width, n_classes)
-        self.log_temperature = nn.Parameter(torch.zeros(()))
+        self.log_temperature = learned_log_temperature()
         self.tally = Tally(n_classes, n_questions)
 
     def forward(self, answers: Tensor) -> Game:
@@ -76,7 +78,7 @@ class Questioner(nn.Module):
 
     def guess(self, memory: Tensor) -> Tensor:
         """Class logits, from the memory alone."""
-        logits = self.class_mlp(memory) * (self.settings.recipe.x or {}).get("om", 1)
+        logits = self.class_mlp(memory)
         return logits + self.tally.evidence(memory) if self.settings.recipe.tally else logits
 
 

@@ -14,7 +14,10 @@ IMAGE_BATCH, ROW_BATCH = 64, 512
 def observe(network: RDTC, inputs: Inputs) -> NDArray[np.float32]:
     """The observer's probability of yes for every question, (n, K)."""
     network.eval()
-    device, size = network.log_temperature.device, IMAGE_BATCH if network.observer.backbone else ROW_BATCH
+    device, size = (
+        network.log_temperature.device,
+        IMAGE_BATCH if network.observer.backbone else ROW_BATCH,
+    )
     answers = np.empty((len(inputs), network.settings.n_questions), dtype=np.float32)
     for start in range(0, len(inputs), size):
         batch = torch.from_numpy(np.array(inputs[start : start + size])).to(device)

@@ -35,9 +35,10 @@ class Recipe:
     """How far that gain is marked down for a question that a class answers both ways."""
     consistency_weight: float = 0.0
     """Without names: a loss that pulls each image's answers toward those usual for its class."""
-    play_every: int = 1
-    """The questioner, which costs most, plays at every so many of the observer's updates."""
-    x: Any = None
+    separation_weight: float = 0.0
+    """Without names: a loss that keeps two classes from settling on the same answers."""
+    head_start: float = 0.0
+    """The share of the updates for which the observer learns alone, before the games begin."""
 
 
 RECIPES = {
@@ -50,10 +51,11 @@ RECIPES = {
         feature_noise=True,
         no_repeats=True,
         tally=True,
-        gain_weight=1.0,
+        gain_weight=2.0,
         reliability_weight=3.0,
         consistency_weight=1.0,
-        play_every=4,
+        separation_weight=0.3,
+        head_start=0.8,
     ),
 }
 DEFAULT_ATTRIBUTE_WEIGHT = 0.2
@@ -70,7 +72,7 @@ class Settings:
     n_questions: int  # K
     width: int
     observer_width: int
-    noise: float
+    noise: float  # in units of a feature's spread within a class
     updates: int
     batch_size: int
     learning_rate: float
@@ -85,10 +87,17 @@ class Settings:
         if self.loss not in ("full", "leaf"):
             raise ValueError(f"loss must be 'full' or 'leaf', not {self.loss!r}.")
         for field in fields(self):
-            value, least = getattr(self, field.name), {"seed": 0, "batch_size": 2}.get(field.name, 1)
+            value, least = (
+                getattr(self, field.name),
+                {"seed": 0, "batch_size": 2}.get(field.name, 1),
+            )
             if field.type is int and not (isinstance(value, Integral) and int(value) >= least):
-                raise ValueError(f"{field.name} must be a whole number from {least}, not {value!r}.")
-            if field.type is float and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+                raise ValueError(
+                    f"{field.name} must be a whole number from {least}, not {value!r}."
+                )
+            if field.type is float and not (
+                isinstance(value, Real) and 0 <= float(value) < math.inf
+            ):
                 raise ValueError(f"{field.name} must be a number from 0, not {value!r}.")
         if self.attribute_weight > 1:
             raise ValueError(f"attribute_weight must be at most 1, not {self.attribute_weight}.")
@@ -118,19 +127,19 @@ class Settings:
             "max_steps": math.ceil(2 * bits) + 1,
             "attribute_weight": weight,
             "n_questions": min(max(16 * math.ceil(bits), 2 * n_classes), 256),
-            "width": 64,
+            "width": 64 if n_classes <= 128 else 128,
             "observer_width": 512,
             "noise": 0.0,
-            "updates": max(round(180 * bits), 10 * n_rows // 128),
+            "updates": max(300, round(180 * bits), 10 * n_rows // 128),
             "batch_size": 128,
             "learning_rate": 1e-2,
             "backbone_learning_rate": 0.0,
-            "weight_decay": 0.3,
+            "weight_decay": 0.1,
             "prune_strength": min(0.05 / n_classes, min(class_sizes) / n_rows / 4),
             "seed": 0,
         }
         if not isinstance(source, Backbone):
-            defaults["noise"] = min(1.0, (source * n_classes / n_rows / 12) ** 0.25)
+            defaults["noise"] = (source * n_classes / n_rows) ** 0.25
         elif source.name == SMALL_CNN:
             defaults |= {"learning_rate": 5e-2, "backbone_learning_rate": 5e-2}
             defaults |= {"weight_decay": 0.03, "batch_size": 32, "updates": max(600, n_rows // 3)}

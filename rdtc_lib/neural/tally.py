@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 PSEUDO_COUNT = 0.05
+RAREST = 1e-4  # no one answer can rule a class out for good
 
 
 class Tally(nn.Module):
@@ -27,8 +28,11 @@ class Tally(nn.Module):
     @property
     def yes_rate(self) -> Tensor:
         """P(yes | class), (C, K)."""
-        return ((self.yes + PSEUDO_COUNT) / (self.seen + 2 * PSEUDO_COUNT)).clamp(1e-4, 1 - 1e-4)
+        return ((self.yes + PSEUDO_COUNT) / (self.seen + 2 * PSEUDO_COUNT)).clamp(
+            RAREST, 1 - RAREST
+        )
 
+    @torch.no_grad()
     def evidence(self, memory: Tensor) -> Tensor:
         """log P(class) + Σ log P(answer | class), over the answers in the memory."""
         rate = self.yes_rate

@@ -1,0 +1,5 @@
+import sys
+
+from rdtc_lib.cli import main
+
+sys.exit(main())
