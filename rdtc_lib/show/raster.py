@@ -1,9 +1,10 @@
-"""A `Drawing` as a PNG: the one kind of picture that an untrusted notebook and GitHub both show."""
+"""A `Drawing` as pixels, which an untrusted notebook and GitHub both show."""
 
 import base64
 import io
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -13,6 +14,18 @@ from rdtc_lib.show.drawing import Drawing
 
 MOST_PIXELS = 40e6
 DEJAVU_TO_HELVETICA = 0.88  # texts were wrapped for the narrower font
+
+
+def notebook_output(drawing: Drawing) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Data and metadata to display: a PNG, or a JPEG if photos make the PNG over twice as big."""
+    kind, content = "image/png", to_png(drawing)
+    if any("image/jpeg" in image.attrib["href"][:20] for image in drawing.root.iter("image")):
+        file = io.BytesIO()
+        # Subsampled colour would smear thin lines and text.
+        Image.open(io.BytesIO(content)).save(file, "jpeg", quality=85, subsampling=0, optimize=True)
+        if 2 * file.tell() < len(content):
+            kind, content = "image/jpeg", file.getvalue()
+    return {kind: base64.b64encode(content).decode()}, {kind: {"width": round(drawing.width)}}
 
 
 def to_png(drawing: Drawing) -> bytes:

@@ -13,7 +13,7 @@ from IPython.display import Markdown
 from rdtc_lib.path import Path
 from rdtc_lib.show.drawing import PAGE_WIDTH, Drawing, image_uri
 from rdtc_lib.show.examples import require_tree
-from rdtc_lib.show.raster import to_png
+from rdtc_lib.show.raster import notebook_output, to_png
 from rdtc_lib.show.svg import ClassImages, tree_drawing
 from rdtc_lib.tree import Tree
 
@@ -33,11 +33,11 @@ class Picture:
         is_png = file.suffix == ".png"
         file.write_bytes(to_png(self.drawing) if is_png else self.drawing.svg().encode())
 
-    def _repr_svg_(self) -> str:
-        return self.drawing.svg()
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
-        return to_png(self.drawing), {"width": round(self.drawing.width)}
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        data, size = notebook_output(self.drawing)
+        if "image/png" in data:  # beside a JPEG, the SVG would store every photo again
+            data["image/svg+xml"] = self.drawing.svg()
+        return data, size
 
     def __repr__(self) -> str:
         return self.description

@@ -13,7 +13,7 @@ import traitlets
 from IPython.display import display
 
 from rdtc_lib.show.drawing import Drawing
-from rdtc_lib.show.raster import to_png
+from rdtc_lib.show.raster import notebook_output
 
 HERE = Path(__file__).parent
 SCRIPT, STYLE, SAVED_PAGE = (
@@ -111,9 +111,8 @@ class Viewer(anywidget.AnyWidget):
     def _ipython_display_(self) -> None:
         view = {"model_id": self.live_view().model_id, "version_major": 2, "version_minor": 0}
         display({"application/vnd.jupyter.widget-view+json": view, "text/plain": ""}, raw=True)
-        still = self.still()
-        size = {"image/png": {"width": round(still.width)}}
-        display({"image/png": to_png(still), "text/plain": self.title}, metadata=size, raw=True)
+        still, size = notebook_output(self.still())
+        display(still | {"text/plain": self.title}, metadata=size, raw=True)
         display({"text/html": STILL_NOTE}, raw=True)
 
 

@@ -242,7 +242,7 @@ def test_a_saved_notebook_reopens_with_stills(page, lab, browser, expect, truste
 def test_lesson_00_reads_untrusted_then_runs_and_steps(lab, browser, expect):
     lesson = shutil.copy(ROOT / "notebooks" / "00_start_here.ipynb", lab.notebooks)
     outputs = [out for cell in nbformat.read(lesson, 4).cells for out in cell.get("outputs", [])]
-    pictures = sum("image/png" in output.get("data", {}) for output in outputs)
+    pictures = sum(bool({"image/png", "image/jpeg"} & set(out.get("data", {}))) for out in outputs)
     page = lab.open(browser, "00_start_here.ipynb")
     assert pictures
     expect(page.locator(STILLS)).to_have_count(pictures)

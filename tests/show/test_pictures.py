@@ -1,3 +1,4 @@
+import base64
 import io
 import subprocess
 import sys
@@ -5,9 +6,11 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
 from rdtc_lib import CARTClassifier, show
+from rdtc_lib.datasets.birds import load_birds
 from rdtc_lib.show.drawing import ROLES, Drawing, ems, wrap
 from rdtc_lib.show.raster import to_png
 from rdtc_lib.show.viewer import STYLE
@@ -121,3 +124,18 @@ def test_source_is_the_real_source():
 def test_bad_input_is_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(bird_world())
+
+
+def test_photos_are_stored_as_a_faithful_jpeg_and_line_art_as_png():
+    birds = load_birds(1, 1).train
+    gallery = show.gallery(birds.images[:16], birds.labels[:16])
+    data, metadata = DisplayFormatter().format(gallery)
+    assert set(data) == {"image/jpeg", "text/plain"}
+    assert metadata["image/jpeg"]["width"] == gallery.drawing.width
+    files = base64.b64decode(data["image/jpeg"]), to_png(gallery.drawing)
+    assert len(files[0]) < len(files[1]) / 4
+    stored, exact = (np.asarray(Image.open(io.BytesIO(file)), float) for file in files)
+    assert np.abs(stored - exact).mean() < 3
+
+    data, _ = DisplayFormatter().format(show.tree_picture(chain(3)))
+    assert set(data) == {"image/png", "image/svg+xml", "text/plain"}
