@@ -1,6 +1,6 @@
 """The drawn birds: invented species whose every attribute is known and can be changed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -93,7 +93,7 @@ def species() -> dict[str, dict[str, str]]:
         {trait: str(values[index]) for trait, values in dealt.items()} for index in range(count)
     )
     differences = ("wing", "crest", "breast", "head", "tail", "wing bar", "collar", "body")
-    table = {}
+    table: dict[str, dict[str, str]] = {}
     for kind, trait in zip(KINDS, differences, strict=True):
         table |= {f"{habitat} {kind}": next(hands) for habitat in HABITATS[:-1]}
         first, values = table[f"{HABITATS[0]} {kind}"], TRAITS[trait]
@@ -124,3 +124,26 @@ def load_birds(
         np.stack([Bird(traits, seed=0).attributes for traits in species().values()]),
         list(ATTRIBUTES),
     )
+
+
+def edit_fidelity(
+    observe: Callable[[NDArray[np.uint8]], NDArray[np.floating]],
+    birds: Sequence[Bird],
+    size: int = 64,
+) -> NDArray[np.float64]:
+    """For each attribute, how often reversing it in a picture reverses the answer (lesson 10).
+
+    A case counts only if the answer is right both before and after. Edits that match no species
+    are included; a part behind a leaf is not edited, since nothing would show.
+    """
+    rng = np.random.default_rng(0)
+    before = observe(np.stack([bird.draw(size) for bird in birds])) > 0.5
+    truth = np.stack([bird.attributes for bird in birds])
+    fidelity = []
+    for k, (trait, value) in enumerate(ATTRIBUTES.values()):
+        rows = [row for row, bird in enumerate(birds) if bird.hidden != trait]
+        others = [other for other in TRAITS[trait] if other != value]
+        edited = [birds[r].edit(trait, rng.choice(others) if truth[r, k] else value) for r in rows]
+        after = observe(np.stack([bird.draw(size) for bird in edited]))[:, k] > 0.5
+        fidelity.append(np.mean((before[rows, k] == truth[rows, k]) & (after != truth[rows, k])))
+    return np.array(fidelity)

@@ -13,7 +13,8 @@ IMAGE_SUFFIXES = {
     ".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".ppm",
     ".tif", ".tiff", ".webp",
 }  # fmt: skip
-TEST_FOLDERS = ("test", "val", "valid", "validation")
+TRAIN_FOLDERS = ("train", "training")
+TEST_FOLDERS = ("test", "testing", "val", "valid", "validation")
 HELD_OUT_EVERY = 5
 
 ClassFiles = dict[str, list[Path]]
@@ -31,15 +32,17 @@ def load_images(folder: str | Path, size: int = 224) -> ImageData:
     if cub := find_cub(folder):
         return load_cub(cub, size)
 
-    parts = {child.name.lower(): child for child in _subfolders(folder)}
-    train = _class_files(parts.get("train", folder))
+    train_folder, test_folder = _part(folder, TRAIN_FOLDERS), _part(folder, TEST_FOLDERS)
+    names = {subfolder.name.lower() for subfolder in _subfolders(folder)}
+    if not train_folder and (test_folder or names <= {*TRAIN_FOLDERS, *TEST_FOLDERS}) and names:
+        raise ValueError(f"{folder} needs a subfolder for each class inside train/.")
+    train = _class_files(train_folder or folder)
     if len(train) < 2:
         raise ValueError(f"{folder} holds one class, {next(iter(train))!r}; a tree needs two.")
-    test_folder = next((parts[name] for name in TEST_FOLDERS if name in parts), None)
-    if "train" in parts and test_folder:
+    if test_folder:
         test = _class_files(test_folder)
         if unknown := sorted(test.keys() - train.keys()):
-            raise ValueError(f"{test_folder} has classes that {parts['train']} lacks: {unknown}.")
+            raise ValueError(f"{test_folder} has classes that {train_folder} lacks: {unknown}.")
     else:
         train, test = _hold_out(train)
     return ImageData(_as_split(train, size), _as_split(test, size))
@@ -51,6 +54,12 @@ def _is_hidden(name: str) -> bool:
 
 def _subfolders(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if path.is_dir() and not _is_hidden(path.name))
+
+
+def _part(folder: Path, names: tuple[str, ...]) -> Path | None:
+    """The first subfolder with one of these names and classes inside: a train can be a class."""
+    found = {child.name.lower(): child for child in _subfolders(folder) if _subfolders(child)}
+    return next((found[name] for name in names if name in found), None)
 
 
 def _class_files(folder: Path) -> ClassFiles:

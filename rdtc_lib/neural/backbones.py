@@ -17,6 +17,7 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str = SMALL_CNN, size: int = 64, pretrained: bool = True) -> None:
         super().__init__()
+        config: dict[str, Any]
         if name == SMALL_CNN:
             self.network, config = small_cnn(), {"mean": [0.5] * 3, "std": [0.25] * 3}
         else:

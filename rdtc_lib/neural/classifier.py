@@ -1,6 +1,7 @@
 """RDTC as a scikit-learn estimator, for a table of feature vectors."""
 
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -63,8 +64,9 @@ class RDTCClassifier(ClassifierMixin, BaseEstimator):
             column_or_1d(y, warn=True),
             class_attributes,
             attribute_names,
-            seed=seed if isinstance(seed, int) else check_random_state(seed).randint(2**31 - 1),
-            prune_strength=settings.pop("ccp_alpha"),
+            seed=int(seed)
+            if isinstance(seed, Integral)
+            else check_random_state(seed).randint(2**31 - 1),
             progress=settings.pop("verbose"),
             **settings,
         )

@@ -15,7 +15,7 @@ Inputs = NDArray[Any] | ImageFiles
 
 
 def check_features(X: Any, n_features: int | None = None) -> NDArray[np.float32]:
-    if isinstance(X, ImageFiles) or np.ndim(X) == 4:
+    if isinstance(X, ImageFiles) or getattr(X, "ndim", 2) == 4:
         raise ValueError(
             "These are images, and a model without a backbone reads feature vectors. "
             'Train on images with fit_rdtc(images, labels, backbone="small-cnn").'

@@ -23,12 +23,8 @@ def rdtc_loss(
     if game is not None:
         loss = loss + (1 - weight) * class_loss(game, labels, settings.loss)
     if attributes is not None and weight:
-        errors = binary_cross_entropy_with_logits(logits, attributes[labels], reduction="none")
-        if recipe.all_attributes:
-            loss = loss + weight * errors.mean()
-        elif game is not None:
-            # By position, so that this term sends no gradient to the questioner.
-            loss = loss + weight * errors.gather(1, game.questions.argmax(-1)).mean()
+        asked_in = None if recipe.all_attributes else game
+        loss = loss + weight * attribute_loss(logits, attributes[labels], asked_in)
     if recipe.consistency_weight and not weight:
         loss = loss + recipe.consistency_weight * consistency_loss(logits, labels, tally)
     if recipe.separation_weight and not weight:
@@ -44,6 +40,15 @@ def class_loss(game: Game, labels: Tensor, kind: str) -> Tensor:
     return cross_entropy(guesses.flatten(0, 1), labels.repeat_interleave(guesses.shape[1]))
 
 
+def attribute_loss(logits: Tensor, truth: Tensor, game: Game | None = None) -> Tensor:
+    """The mean cross-entropy of the answers asked for in `game`, or of all if there is none."""
+    errors = binary_cross_entropy_with_logits(logits, truth, reduction="none")
+    if game is not None:
+        # Picked by position, so that this term sends no gradient to the questioner.
+        errors = errors.gather(1, game.questions.argmax(-1))
+    return errors.mean()
+
+
 def consistency_loss(logits: Tensor, labels: Tensor, tally: Tally) -> Tensor:
     """The attribute loss, against a table that the observer's own habits have written.
 
@@ -51,7 +56,7 @@ def consistency_loss(logits: Tensor, labels: Tensor, tally: Tally) -> Tensor:
     """
     rate = tally.yes_rate
     usual = (rate > tally.prior @ rate).to(logits.dtype)
-    return binary_cross_entropy_with_logits(logits, usual[labels])
+    return attribute_loss(logits, usual[labels])
 
 
 def separation_loss(logits: Tensor, labels: Tensor, tally: Tally) -> Tensor:

@@ -74,7 +74,8 @@ class Questioner(nn.Module):
         heard = torch.cat([question * answer, question * (1 - answer)], -1)
         memory = state.memory + heard
         news = torch.cat([self.norm(self.read(memory)), self.norm(self.read(heard))], -1)
-        return State(*self.lstm(news, (state.hidden, state.cell)), memory)
+        hidden, cell = self.lstm(news, (state.hidden, state.cell))
+        return State(hidden, cell, memory)
 
     def guess(self, memory: Tensor) -> Tensor:
         """Class logits, from the memory alone."""

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
 from typing import Any, Literal
+
+import numpy as np
 
 from rdtc_lib.neural.backbones import SMALL_CNN, Backbone
 
@@ -78,7 +79,7 @@ class Settings:
     learning_rate: float
     backbone_learning_rate: float
     weight_decay: float
-    prune_strength: float
+    ccp_alpha: float
     seed: int
 
     def __post_init__(self) -> None:
@@ -91,12 +92,12 @@ class Settings:
                 getattr(self, field.name),
                 {"seed": 0, "batch_size": 2}.get(field.name, 1),
             )
-            if field.type is int and not (isinstance(value, Integral) and int(value) >= least):
+            if field.type is int and not (isinstance(value, int) and value >= least):
                 raise ValueError(
                     f"{field.name} must be a whole number from {least}, not {value!r}."
                 )
             if field.type is float and not (
-                isinstance(value, Real) and 0 <= float(value) < math.inf
+                isinstance(value, int | float) and 0 <= value < math.inf
             ):
                 raise ValueError(f"{field.name} must be a number from 0, not {value!r}.")
         if self.attribute_weight > 1:
@@ -116,6 +117,7 @@ class Settings:
         `source` is the number of features, or the backbone that will be trained.
         """
         chosen = {name: value for name, value in chosen.items() if value is not None}
+        chosen |= {name: v.item() for name, v in chosen.items() if isinstance(v, np.generic)}
         n_rows, n_classes = sum(class_sizes), len(class_sizes)
         weight = chosen.get("attribute_weight", DEFAULT_ATTRIBUTE_WEIGHT if n_attributes else 0.0)
         if weight and not n_attributes:
@@ -135,7 +137,7 @@ class Settings:
             "learning_rate": 1e-2,
             "backbone_learning_rate": 0.0,
             "weight_decay": 0.1,
-            "prune_strength": min(0.05 / n_classes, min(class_sizes) / n_rows / 4),
+            "ccp_alpha": min(0.05 / n_classes, min(class_sizes) / n_rows / 4),
             "seed": 0,
         }
         if not isinstance(source, Backbone):

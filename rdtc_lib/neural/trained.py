@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -132,7 +133,7 @@ def fit_rdtc(
     device = choose_device(device)
     inputs = check_images(inputs) if backbone else check_features(inputs)
     classes, positions = check_labels(labels, len(inputs))
-    table, questions = None, []
+    table, questions = None, list[str]()
     if class_attributes is not None and chosen.get("attribute_weight") != 0:
         table, questions = check_attributes(class_attributes, attribute_names, classes)
     elif attribute_names is not None and class_attributes is None:
@@ -141,6 +142,7 @@ def fit_rdtc(
     with seeded(seed):
         if isinstance(backbone, str):
             backbone = Backbone(backbone, size=inputs.shape[1])
+        backbone = deepcopy(backbone)  # the caller's may serve another model
         frozen = backbone if backbone and backbone.pretrained and not fine_tune else None
         n_features = backbone.n_features if backbone else inputs.shape[1]
         source = backbone if backbone and not frozen else n_features
@@ -162,5 +164,5 @@ def fit_rdtc(
     history = train(network, inputs, positions, table, validation, device, progress)
     questions = questions or [f"Question {k}" for k in range(settings.n_questions)]
     answers = observe(network, inputs) > 0.5
-    tree = distil(network, answers, positions, classes, questions, settings.prune_strength)
+    tree = distil(network, answers, positions, classes, questions, settings.ccp_alpha)
     return TrainedRDTC(network, tree, n_features, history, table, frozen)

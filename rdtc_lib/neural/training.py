@@ -93,7 +93,7 @@ def seeded(seed: int) -> Iterator[None]:
 def _batches(n_rows: int, batch_size: int, rng: np.random.Generator) -> Iterator[NDArray[np.intp]]:
     """Shuffled passes without end. Leftover rows are shared out, so no batch is a single row."""
     while True:
-        yield from np.array_split(rng.permutation(n_rows), max(1, round(n_rows / batch_size)))
+        yield from np.array_split(rng.permutation(n_rows), max(1, n_rows // batch_size))
 
 
 def _optimisers(network: RDTC, n_games: int) -> tuple[Callable[[], None], Callable[[], None]]:

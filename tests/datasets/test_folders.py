@@ -1,0 +1,161 @@
+import io
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from rdtc_lib.datasets.folders import load_images
+from rdtc_lib.datasets.images import read_image
+
+
+def test_a_fixed_fifth_of_each_class_is_held_out(photo_folder):
+    folder = photo_folder()
+    data = load_images(folder, size=8)
+    assert data.classes.tolist() == ["blue", "green", "red"] and data.class_attributes is None
+    assert data.test.labels.tolist() == ["blue"] * 2 + ["green"] * 2 + ["red"] * 2
+    assert len({*data.train.images.paths, *data.test.images.paths}) == 30
+    assert load_images(folder).test.images.paths == data.test.images.paths
+    strongest = data.train.images[:].mean((1, 2)).argmax(1)
+    assert (np.array(["red", "green", "blue"])[strongest] == data.train.labels).all()
+
+
+@pytest.mark.parametrize("names", [("train", "test"), ("train", "val"), ("Training", "Testing")])
+def test_a_given_split_is_kept(photo_folder, names):
+    photo_folder(f"set/{names[0]}", each=4)
+    data = load_images(photo_folder(f"set/{names[1]}", each=3, colours=["red"]).parent)
+    assert (len(data.train), data.test.labels.tolist()) == (12, ["red"] * 3)
+
+
+def test_a_train_folder_alone_is_split(photo_folder):
+    data = load_images(photo_folder("set/train").parent)
+    assert (len(data.train), len(data.test)) == (24, 6)
+
+
+def test_a_class_may_be_called_train(photo_folder):
+    folder = photo_folder()
+    (folder / "red").rename(folder / "train")
+    assert load_images(folder).classes.tolist() == ["blue", "green", "train"]
+
+
+def test_stray_and_hidden_files_are_passed_over(photo_folder):
+    folder = photo_folder()
+    for stray in [
+        "notes.txt",
+        "red/Thumbs.db",
+        "red/._0.png",
+        "red/.ipynb_checkpoints/0.png",
+        "__MACOSX/red/0.png",
+    ]:
+        (folder / stray).parent.mkdir(parents=True, exist_ok=True)
+        (folder / stray).write_text("not a picture")
+    (folder / "red" / "0.png").rename(folder / "red" / "0.PNG")
+    data = load_images(folder)
+    assert len(data.train) + len(data.test) == 30
+
+
+def test_bad_folders_are_named(photo_folder, tmp_path):
+    def refused(folder, message):
+        with pytest.raises((ValueError, FileNotFoundError), match=message) as error:
+            load_images(folder)
+        assert str(folder) in str(error.value)
+
+    refused(tmp_path / "nowhere", "is not a folder")
+    refused(tmp_path, "has no subfolders")
+    refused(photo_folder("one", colours=["red"]), "one class, 'red'")
+    refused(photo_folder("few", each=1), "holds one image")
+    (photo_folder("gap") / "pink").mkdir()
+    refused(tmp_path / "gap", "pink holds no images")
+    refused(photo_folder("half/test").parent, "for each class inside train/")
+    photo_folder("odd/train")
+    refused(photo_folder("odd/test", colours=["pink"]).parent, r"lacks: \['pink'\]")
+
+
+def test_an_unreadable_image_is_named(photo_folder):
+    file = photo_folder() / "red" / "3.png"
+    for content in [file.read_bytes()[:200], b"", b"<html>"]:
+        file.write_bytes(content)
+        with pytest.raises(ValueError, match=re.escape(f"{file} cannot be read as an image")):
+            read_image(file, 8)
+
+
+def as_saved(image, kind="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return read_image(file, 4)
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"), [("L", "JPEG"), ("CMYK", "JPEG"), ("P", "GIF"), ("RGBA", "PNG")]
+)
+def test_every_colour_mode_gives_the_same_pixels(mode, kind):
+    grey = Image.new("RGB", (9, 6), (102, 102, 102))
+    assert np.abs(as_saved(grey.convert(mode), kind) - np.full((4, 4, 3), 102)).max() <= 2
+
+
+def test_sixteen_bits_are_scaled_and_transparency_is_white():
+    assert (as_saved(Image.fromarray(np.full((4, 4), 0x6600, np.uint16))) == 0x66).all()
+    assert (as_saved(Image.new("RGBA", (4, 4), (0, 0, 0, 0))) == 255).all()
+
+
+def test_a_phone_photo_is_turned_upright():
+    upright = Image.fromarray(np.arange(48, dtype=np.uint8).reshape(4, 4, 3))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert (as_saved(upright.rotate(90), exif=exif) == np.asarray(upright)).all()
+
+
+@pytest.fixture
+def cub(photo_folder, tmp_path):
+    """Three species listed out of alphabetical order, of which the second has no images."""
+    images = photo_folder("CUB_200_2011/images", each=2, colours=["red", "blue"])
+    (images / "red").rename(images / "001.Scarlet_Tanager")
+    (images / "blue").rename(images / "003.Blue_Jay")
+    folders = ["001.Scarlet_Tanager", "002.Gone", "003.Blue_Jay"]
+    lists = {
+        "classes.txt": folders,
+        "images.txt": [f"{folder}/{index}.png" for folder in folders for index in (0, 1)],
+        "image_class_labels.txt": [1, 1, 2, 2, 3, 3],
+        "train_test_split.txt": [1, 0, 1, 0, 0, 1],
+        "../attributes.txt": ["has_wing_color::black", "has_bill_length::longer_than_head"],
+    }
+    for name, values in lists.items():
+        (images.parent / name).write_text("".join(f"{i} {v}\n" for i, v in enumerate(values, 1)))
+    (images.parent / "attributes").mkdir()
+    table = images.parent / "attributes" / "class_attribute_labels_continuous.txt"
+    table.write_text("100.0 49.0\n0.0 0.0\n3.0 50.0\n")
+    return images.parent
+
+
+def test_cub_keeps_its_split_and_its_attributes_follow_the_classes(cub):
+    for folder in (cub, cub.parent):
+        data = load_images(folder)
+        assert data.classes.tolist() == ["Blue Jay", "Scarlet Tanager"]
+        assert data.class_attributes.tolist() == [[False, True], [True, False]]
+        assert [path.name for path in data.train.images.paths] == ["0.png", "1.png"]
+    assert data.attribute_names == [
+        "Is the wing colour black?",
+        "Is the bill longer than the head?",
+    ]
+
+
+def test_cubs_attribute_list_may_have_been_moved(cub):
+    (cub.parent / "attributes.txt").rename(cub / "attributes" / "attributes.txt")
+    assert len(load_images(cub).attribute_names) == 2
+    (cub / "attributes" / "attributes.txt").unlink()
+    with pytest.raises(FileNotFoundError, match=r"attributes\.txt is in none of"):
+        load_images(cub)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("train_test_split.txt", "1 1\n2 yes\n", "line 2"),
+        ("image_class_labels.txt", "1 1\n", "no line for image 2"),
+        ("attributes/class_attribute_labels_continuous.txt", "1 2\n", r"shape \(1, 2\)"),
+    ],
+)
+def test_a_damaged_cub_list_is_named(cub, name, text, message):
+    (cub / name).write_text(text)
+    with pytest.raises(ValueError, match=f"{name.split('/')[-1]}.*{message}"):
+        load_images(cub)

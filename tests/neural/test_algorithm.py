@@ -1,0 +1,140 @@
+"""The paper's recipe is Algorithm 1, and the questioner is blind under either recipe."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from rdtc_lib.neural import RDTC, RECIPES, Settings
+from rdtc_lib.neural.choices import gumbel_choice, gumbel_noise, yes_or_no
+from rdtc_lib.neural.loss import attribute_loss, rdtc_loss
+from rdtc_lib.neural.training import seeded
+
+N, D, C, K, T = 12, 7, 5, 6, 4
+
+
+def build(**chosen):
+    chosen = {"recipe": "paper", "max_steps": T, "n_questions": K, "observer_width": 9} | chosen
+    with seeded(0):
+        network = RDTC(D, C, Settings.for_data(D, [10] * C, K, **chosen)).double()
+        x, y = torch.randn(N, D).double(), torch.randint(C, (N,))
+        return network, x, y, torch.randint(2, (C, K)).double()
+
+
+def gradients(network, loss):
+    names, parameters = zip(*network.named_parameters(), strict=True)
+    found = torch.autograd.grad(loss, parameters, allow_unused=True, materialize_grads=True)
+    return dict(zip(names, found, strict=True))
+
+
+def transcribed_loss(network, x, y, alpha):
+    """Algorithm 1 an image and a step at a time, with two-way softmaxes as the paper has them."""
+    settings, q = network.settings, network.questioner
+    weight, uniform = settings.attribute_weight, [torch.rand(N, K).double() for _ in range(T)]
+
+    def hard(scores, temperature):
+        soft = torch.softmax(scores / temperature, -1)
+        return torch.eye(scores.shape[-1]).double()[soft.argmax(-1)] - soft.detach() + soft
+
+    total = 0
+    for i in range(N):
+        logit = network.observer.attribute_mlp(x[i])
+        pairs = torch.stack([logit, torch.zeros_like(logit)], -1)  # yes, no
+        a = hard(pairs, network.log_temperature.exp())
+        h = cell = torch.zeros(settings.width).double()
+        memory = torch.zeros(2 * K).double()
+        for t in range(T):
+            gumbel = -torch.log(-torch.log(uniform[t][i]))
+            c = hard(q.question_mlp(h) + gumbel, q.log_temperature.exp())
+            d = c @ a[:, 0]
+            pair = torch.cat([c * d, c * (1 - d)])
+            memory = memory + pair
+            h, cell = q.lstm(torch.cat([q.norm(q.read(memory)), q.norm(q.read(pair))]), (h, cell))
+            class_term = -torch.log_softmax(q.class_mlp(memory), -1)[y[i]]
+            k = int(c.argmax())
+            attribute_term = -torch.log_softmax(pairs[k], -1)[0 if alpha[y[i], k] else 1]
+            share = 1 / T if settings.loss == "full" else t == T - 1
+            total = total + (1 - weight) * share * class_term + weight * attribute_term / T
+    return total / N
+
+
+@pytest.mark.parametrize("width", [3, 32])
+@pytest.mark.parametrize("weight", [0.0, 0.2, 0.9])
+@pytest.mark.parametrize("kind", ["full", "leaf"])
+def test_loss_and_gradients_equal_a_transcription(monkeypatch, kind, weight, width):
+    network, x, y, alpha = build(loss=kind, attribute_weight=weight, width=width)
+    # Both sides draw in single precision, so that a seed gives them the same numbers.
+    monkeypatch.setattr(torch, "rand_like", lambda scores: torch.rand(scores.shape).double())
+    with seeded(1):
+        ours = rdtc_loss(network, *network(x), y, alpha)
+    with seeded(1):
+        theirs = transcribed_loss(network, x, y, alpha)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(gradients(network, ours), gradients(network, theirs))
+
+
+@pytest.mark.parametrize("recipe", ["paper", "tuned"])
+@pytest.mark.parametrize("weight", [0.0, 0.2])
+def test_gradients_reach_both_networks(recipe, weight):
+    network, x, y, alpha = build(recipe=recipe, attribute_weight=weight)
+    found = gradients(network, rdtc_loss(network, *network(x), y, alpha))
+    unreached = {name for name, gradient in found.items() if not gradient.any()}
+    # The honest observer's temperature shapes only the gradient that it is spared.
+    assert unreached == ({"log_temperature"} if recipe == "tuned" and weight else set())
+
+
+def test_the_attribute_term_sends_nothing_to_the_questioner():
+    network, x, y, alpha = build()
+    logits, game = network(x)
+    found = gradients(network, attribute_loss(logits, alpha[y], game))
+    assert {name.split(".")[0] for name in found if found[name].any()} == {"observer"}
+
+
+@pytest.mark.parametrize("honest", [False, True])
+def test_the_class_loss_reaches_only_an_observer_that_may_lie(honest):
+    network, x, _, _ = build(recipe=replace(RECIPES["paper"], honest_observer=honest))
+    found = gradients(network, network(x)[1].guesses.square().sum())
+    assert found["observer.attribute_mlp.0.weight"].any() != honest
+
+
+@pytest.mark.parametrize("recipe", ["paper", "tuned"])
+def test_the_questioner_knows_the_image_only_by_the_answers_it_asked_for(recipe):
+    network, x, _, _ = build(recipe=recipe)
+    logits, game = network.eval()(x)
+    asked = game.questions.sum(1) > 0
+    assert not asked.all()
+    # Another image: the same answers, less sure, to what was asked, and the opposite to the rest.
+    network.observer.forward = lambda _: torch.where(asked, logits / 10, -logits)
+    torch.testing.assert_close(network(-x)[1], game, rtol=0, atol=0)
+    network.observer.forward = lambda _: -logits
+    assert not torch.equal(network(x)[1].guesses, game.guesses)
+
+
+def test_the_tuned_recipe_asks_nothing_twice_and_stops_when_questions_run_out():
+    network, x, _, _ = build(recipe="tuned", max_steps=K + 5)
+    for training in (True, False):
+        assert (network.train(training)(x)[1].questions.sum(1) == 1).all()
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+@pytest.mark.parametrize("draw", [0.0, 1.0])
+def test_sampling_is_finite_at_the_ends_of_the_random_draw(monkeypatch, draw, dtype):
+    assert gumbel_noise(torch.tensor(draw, dtype=dtype)).isfinite()
+    monkeypatch.setattr(torch, "rand_like", lambda scores: torch.full_like(scores, draw))
+    scores = torch.tensor([[0.0, 2.0, 1.0]], dtype=dtype, requires_grad=True)
+    choice = gumbel_choice(scores, torch.tensor(1.0))
+    choice[0, 1].backward()
+    assert choice.tolist() == [[0, 1, 0]]
+    assert scores.grad.isfinite().all() and scores.grad.any()
+
+
+def test_questions_are_sampled_in_proportion_to_the_softmax():
+    chances = torch.tensor([0.1, 0.2, 0.7])
+    with seeded(0):
+        choices = gumbel_choice(chances.log().expand(20_000, 3), torch.tensor(5.0))
+    torch.testing.assert_close(choices.mean(0), chances, atol=0.015, rtol=0)
+
+
+def test_answers_are_exactly_zero_or_one():
+    logits = torch.tensor([-30.0, -1e-3, 0.0, 1e-3, 30.0], requires_grad=True)
+    assert yes_or_no(logits, torch.tensor(5.0)).tolist() == [0, 0, 0, 1, 1]

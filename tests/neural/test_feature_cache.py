@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+import torch
+
+from rdtc_lib.neural import Backbone, extract_features
+
+
+@pytest.fixture
+def backbone():
+    """With fresh random weights, and a list of the sizes of the batches that it has seen."""
+    backbone = Backbone(size=32)
+    backbone.seen = []
+    backbone.register_forward_hook(lambda module, _, output: module.seen.append(len(output)))
+    return backbone
+
+
+def test_each_image_is_seen_once(backbone, few_birds):
+    images = few_birds.test.images
+    first = extract_features(backbone.train(), images[:40])
+    again = extract_features(backbone, images[::-1])
+    assert sum(backbone.seen) == len(images)
+    assert (again[::-1][:40] == first).all()
+    with torch.no_grad():
+        np.testing.assert_allclose(again[::-1], backbone(torch.tensor(images)), atol=1e-5)
+
+
+def test_other_pixels_or_weights_are_never_served_stale(backbone, few_birds):
+    images = few_birds.test.images[:5].copy()
+    first = extract_features(backbone, images)
+    images[2] = 255 - images[2]
+    assert (extract_features(backbone, images) != first).any(1).tolist() == [0, 0, 1, 0, 0]
+    backbone.mean += 30
+    assert (extract_features(backbone, images) != first).any(1).all()
+
+
+def test_an_interrupted_extraction_carries_on(backbone, few_birds):
+    def interrupt(module, _):
+        if module.seen:
+            raise KeyboardInterrupt
+
+    hook = backbone.register_forward_pre_hook(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        extract_features(backbone, few_birds.test.images)
+    hook.remove()
+    extract_features(backbone, few_birds.test.images)
+    assert backbone.seen == [32, 32]

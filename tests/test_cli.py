@@ -1,0 +1,85 @@
+import subprocess
+import sys
+
+import pytest
+
+from rdtc_lib import commands
+from rdtc_lib.cli import main
+
+
+@pytest.fixture
+def train(photo_folder, tmp_path):
+    folder = photo_folder()
+
+    def run(*extra, updates=5):
+        options = ["--backbone", "small-cnn", "--size", "16", "--updates", str(updates), *extra]
+        return main(["train", str(folder), "--out", str(tmp_path / "run"), *options])
+
+    return run
+
+
+def test_from_a_folder_to_an_explanation(train, tmp_path, capsys):
+    assert train(updates=200) == 0
+    assert "tree accuracy      100.0%" in capsys.readouterr().out
+    photos = [str(tmp_path / "photos" / colour / "0.png") for colour in ("green", "red")]
+    assert main(["explain", str(tmp_path / "run"), *photos]) == 0
+    green, red = capsys.readouterr().out.strip().split("\n\n")
+    assert green.startswith(f"{photos[0]}\n1. Question ") and green.endswith("Prediction: green")
+    assert red.endswith("Prediction: red")
+
+
+def test_a_finished_run_is_reported_and_never_overwritten(train, tmp_path, capsys):
+    def contents():
+        return {path.name: path.read_bytes() for path in (tmp_path / "run").iterdir()}
+
+    train()
+    before = contents()
+    assert train() == 0 and "already holds this run" in capsys.readouterr().out
+    assert train("--seed", "1") == 1 and "other seed" in capsys.readouterr().err
+    (tmp_path / "photos/red/0.png").write_bytes((tmp_path / "photos/red/1.png").read_bytes())
+    assert train() == 1 and "other data" in capsys.readouterr().err
+    assert contents() == before
+
+
+def test_a_folder_of_other_things_is_left_alone(train, tmp_path, capsys):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "tree.json").write_text("mine")
+    assert train() == 1 and "not an empty folder" in capsys.readouterr().err
+    assert (tmp_path / "run" / "tree.json").read_text() == "mine"
+
+
+def test_an_interrupted_run_leaves_nothing_and_can_be_run_again(train, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(commands, "write_document", interrupt)
+        assert train() == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["photos"]
+    assert train() == 0
+
+
+def test_an_unreadable_image_is_named_before_training(train, tmp_path, capsys):
+    (tmp_path / "photos" / "red" / "4.png").write_text("oops")
+    assert train() == 1
+    error = capsys.readouterr().err
+    assert "4.png cannot be read as an image" in error and "Training" not in error
+
+
+def test_explain_names_what_is_missing(train, tmp_path, capsys):
+    assert main(["explain", str(tmp_path), "bird.jpg"]) == 1
+    assert "holds no trained model" in capsys.readouterr().err
+    train()
+    assert main(["explain", str(tmp_path / "run"), "bird.jpg"]) == 1
+    assert "bird.jpg cannot be read" in capsys.readouterr().err
+
+
+def test_training_needs_no_jupyter(photo_folder, tmp_path):
+    arguments = ["train", str(photo_folder()), "--out", str(tmp_path / "run")]
+    arguments += ["--backbone", "small-cnn", "--updates", "2"]
+    script = (
+        "import sys; sys.modules.update(dict.fromkeys(['IPython', 'ipywidgets', 'anywidget']));"
+        f"from rdtc_lib.cli import main; sys.exit(main({arguments!r}))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert (tmp_path / "run" / "tree.svg").read_text("utf-8").startswith("<svg")

@@ -1,0 +1,97 @@
+"""start.py, with pip and venv replaced by recorders, and the two lists of requirements."""
+
+import ast
+import importlib.util
+import re
+import shutil
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    for name in ("start.py", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    spec = importlib.util.spec_from_file_location("start", tmp_path / "start.py")
+    start = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(start)
+    start.done, start.pip_status = [], lambda: 0
+
+    def create(folder, **_):
+        shutil.rmtree(folder, ignore_errors=True)
+        start.venv_python().parent.mkdir(parents=True)
+        start.venv_python().touch()
+        start.done.append("create")
+
+    def install(*_, **__):
+        start.done.append("install")
+        return start.pip_status()
+
+    monkeypatch.setattr(start.venv, "create", create)
+    monkeypatch.setattr(start.subprocess, "call", install)
+    monkeypatch.setattr(start, "has_pip", Path.exists)
+    return start
+
+
+def test_the_second_start_installs_nothing(start):
+    assert start.set_up() == start.set_up() == start.venv_python()
+    assert start.done == ["create", "install"]
+
+
+def test_new_requirements_are_installed_into_the_same_environment(start):
+    start.set_up()
+    (start.ROOT / "pyproject.toml").write_text("changed")
+    start.set_up()
+    assert start.done == ["create", "install", "install"]
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("failure", [interrupt, lambda: 1])
+def test_an_unfinished_install_is_made_again(start, failure):
+    start.pip_status = failure
+    with pytest.raises(SystemExit, match="again"):
+        start.main([])
+    start.pip_status = lambda: 0
+    start.set_up()
+    start.set_up()
+    assert start.done == ["create", "install", "create", "install"]
+
+
+def test_an_environment_that_has_this_checkout_is_used(start, monkeypatch):
+    assert not start.has_project()  # the running one has another checkout
+    monkeypatch.setattr(start, "ROOT", ROOT.resolve())
+    assert start.set_up() == Path(sys.executable) and not start.done
+
+
+def test_jupyter_opens_the_first_lesson_on_loopback_with_its_token(start):
+    command = start.command_for(["--port=9000"])
+    assert command[:3] == ["jupyterlab", "--port=9000", "--ip=127.0.0.1"]
+    assert (ROOT / command[3].partition("/lab/tree/")[2]).is_file()
+    assert "token" not in " ".join(command)
+    assert "--ip=127.0.0.1" not in start.command_for(["--ip", "localhost"])
+
+
+def test_the_script_needs_only_the_standard_library():
+    nodes = list(ast.walk(ast.parse((ROOT / "start.py").read_text(), feature_version=(3, 7))))
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    assert names and {name.partition(".")[0] for name in names} <= sys.stdlib_module_names
+
+
+def test_conda_gets_the_same_requirements_as_pip():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["test"]]
+    wanted = [re.sub("^torch>", "pytorch>", name) for name in wanted]
+    wanted = [re.sub("^matplotlib>", "matplotlib-base>", name) for name in wanted]
+    channels, _, packages = (ROOT / "environment.yml").read_text().partition("dependencies:")
+    listed = re.findall(r"^  - (\S+)$", packages, re.MULTILINE)
+    assert sorted(listed) == sorted([*wanted, f"python{project['requires-python']}", "pip", "pip:"])
+    assert re.findall(r"- (\S+)", channels) == ["conda-forge", "nodefaults"]
