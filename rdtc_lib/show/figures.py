@@ -59,6 +59,7 @@ class FigureViewer(Viewer):
 
     def frame(self, step: int) -> Drawing:
         values = {name: getattr(control, "value", None) for name, control in self.controls.items()}
+        plt.draw_if_interactive()  # starts the backend: under ioff it would hide later figures
         before = set(plt.get_fignums())
         try:
             with plt.ioff():

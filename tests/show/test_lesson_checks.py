@@ -88,3 +88,11 @@ def test_refreshing_leaves_a_notebook_that_warns_unchanged(tmp_path, tool):
 def test_unfit_outputs_are_refused(tool, output, message):
     with pytest.raises(tool["UnfitOutput"], match=message):
         tool["tidy"](nbformat.from_dict(output), "In [1]")
+
+
+def test_plain_figures_still_show_when_explore_made_the_first(tmp_path, tool):
+    first = "show.explore(lambda: plt.subplots()[0])"
+    path = write_notebook(tmp_path / "lesson.ipynb", SETUP, first, "plt.plot([1, 2]);")
+    tool["refresh"](path)
+    cells = nbformat.read(path, as_version=4).cells
+    assert [sum("image/png" in out.data for out in cell.outputs) for cell in cells] == [0, 1, 1]
