@@ -82,6 +82,8 @@ class Comparison(Viewer):
         pair = self.examples[self.left], self.examples[self.right]
         steps = list(zip(pair[0].path.steps, pair[1].path.steps, strict=False))
         shared = [*(a.answer == b.answer for a, b in steps), False].index(False)
+        # A row close to a threshold puts more digits in its question.
+        asked = [max(both, key=lambda step: len(step.question)) for both in steps]
         page, first = Drawing(PAGE_WIDTH), max(0, shared - MOST_ROWS)
         trunk = page.group((PAGE_WIDTH - TRUNK) / 2)
         cut = f" (the last {MOST_ROWS} are shown)" if first else ""
@@ -91,10 +93,10 @@ class Comparison(Viewer):
             row, is_kin = trunk.group(0, 23 + place * ROW), pair[0].label == pair[1].label
             both = " | ".join(map(panels.evidence, pair, steps[index])).replace(" sure", "", 1)
             is_untrue = is_kin and pair[0].is_untrue(steps[index][0])
-            panels.answer_row(row, steps[index][0], index + 1, TRUNK, both, is_untrue, 104)
+            panels.answer_row(row, asked[index], index + 1, TRUNK, both, is_untrue, 104)
         top = 34 + (shared - first) * ROW
         parts = shared < len(steps)
-        fork = steps[shared][0].question if parts else "Both reach the same leaf."
+        fork = asked[shared].question if parts else "Both reach the same leaf."
         lead = f"They part at question {shared + 1}" if parts else "They never part"
         trunk.rect(0, top, TRUNK, 66, "glow", rx=8, stroke="accent", stroke_width=2)
         trunk.text(TRUNK / 2, top + 20, lead, 12, "accent", bold=True, anchor="middle")

@@ -69,7 +69,8 @@ class DecisionViewer(Viewer):
         beliefs = page.group(PAGE_WIDTH - BELIEFS_WIDTH)
         panels.beliefs(beliefs, tree, nodes[heard], before, BELIEFS_WIDTH, decision.label)
         panels.ladder(page.group(0, MIDDLE), decision, heard, HALF, self.ladder_rows)
-        self.map.draw(page.group(PAGE_WIDTH - HALF, MIDDLE), nodes[: heard + 1], self.former)
+        on_map = page.group(PAGE_WIDTH - HALF, MIDDLE)
+        self.map.draw(on_map, nodes[: heard + 1], decision.row, self.former)
         below = page.group(0, page.height)
         if self.training and steps:
             rows, asking = self.reaching[max(step - 1, 0)], steps[max(heard - 1, 0)].node
@@ -96,7 +97,7 @@ class DecisionViewer(Viewer):
         elif step.observed is None:
             reason = "The value is missing or new, and such rows go this way."
         else:
-            reason = f"This row has {panels.value_text(step.observed)}."
+            reason = f"This row has {step.observed_text}."
         story.text(x, y + 19, reason, 14, width=STORY_WIDTH - x, lines=2)
         if decision.is_untrue(step):
             panels.badge(story, 9, y + 46, "!", "warn")

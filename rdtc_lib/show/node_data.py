@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rdtc_lib.features import format_number
 from rdtc_lib.show.drawing import COLOURS, Drawing, class_colour
 from rdtc_lib.show.examples import Decision, Examples
-from rdtc_lib.show.panels import heading, value_text
+from rdtc_lib.show.panels import heading
 
 BINS, MOST_DOTS, MOST_TICKS, MOST_CLASSES = 40, 250, 12, 6
 LEFT, TOP, HEIGHT, KEY_WIDTH = 56, 44, 104, 190
@@ -84,7 +84,7 @@ def node_data(
     plot.text(across(cut) + 6, -6, sides[1], 12)
     if np.isfinite(own):
         plot.text(across(own), HEIGHT + 10, "▲", 13, "warn", anchor="middle")
-    own_text = value_text(feature.read(decision.row[column]))
+    own_text = feature.text(decision.row[column], tree.threshold[node])
     key.text(0, HEIGHT + 22, f"▲ this row: {own_text}", 11, "warn", width=KEY_WIDTH - 20, lines=2)
 
 

@@ -10,7 +10,7 @@ from rdtc_lib.path import Step
 from rdtc_lib.show.drawing import COLOURS, Drawing, class_colour, ems
 from rdtc_lib.show.examples import Decision
 from rdtc_lib.show.layout import children, open_busiest, shown_nodes
-from rdtc_lib.show.svg import prediction_text
+from rdtc_lib.show.svg import mean_text, prediction_text
 from rdtc_lib.tree import Tree
 
 ROW = 24
@@ -71,7 +71,7 @@ def evidence(decision: Decision, step: Step) -> str:
         return FLIPPED
     if decision.is_by_hand:
         return ""
-    return value_text(step.observed) if step.confidence is None else f"{step.confidence:.0%} sure"
+    return step.observed_text if step.confidence is None else f"{step.confidence:.0%} sure"
 
 
 def portrait(
@@ -93,7 +93,8 @@ def portrait(
         y, feature = 3 + place * 29, features[index]
         panel.rect(2, y, side - 4, 29, "glow" if index == column else "card", rx=4)
         panel.text(8, y + 11, feature.name, 10, "muted", width=side - 14)
-        value = value_text(feature.read(decision.row[index]))
+        texts = [step.observed_text for step in decision.path.steps if step.feature == index]
+        value = max(texts, key=len, default=value_text(feature.read(decision.row[index])))
         panel.text(8, y + 24, value, 12, bold=index == column, width=side - 14)
 
 
@@ -137,7 +138,8 @@ def _moving_mean(
     for place, (name, value) in enumerate(known.items()):
         row = panel.group(0, 28 + place * 36)
         row.text(0, 11, name, 12)
-        row.text(width, 11, format_number(value), 13, bold=name == "now", anchor="end")
+        text = format_number(value) if value is label else mean_text(tree, value)
+        row.text(width, 11, text, 13, bold=name == "now", anchor="end")
         start, end = (width * (edge - low) / (high - low or 1) for edge in sorted([0, value]))
         row.rect(0, 17, width, 8, "card")
         row.rect(start, 17, end - start, 8, "accent" if name == "now" else "line", data_glides="")
@@ -147,9 +149,8 @@ def verdict(panel: Drawing, y: float, decision: Decision, width: float) -> None:
     if decision.is_mistake:
         panel.text(0, y, f"✗ Wrong: it is {decision.label}.", 14, "warn", bold=True, width=width)
     elif decision.label is not None and decision.tree.classes is None:
-        panel.text(
-            0, y, f"Off by {value_text(abs(decision.path.prediction - decision.label))}.", 14
-        )
+        error = abs(decision.path.prediction - decision.label)
+        panel.text(0, y, f"Off by {mean_text(decision.tree, error)}.", 14)
     elif decision.label is not None:
         panel.text(0, y, "✓ Right.", 14, "accent", bold=True)
 
@@ -221,8 +222,8 @@ class TreeMap:
             colour = class_colour(int(tree.value[node].argmax())) if has_colours else "muted"
             self.base.group(tip=prediction_text(tree, node)).dot(*self.at[node], radius, colour)
 
-    def draw(self, panel: Drawing, nodes: Sequence[int], former: Sequence[int] = ()) -> None:
-        """Light `nodes`, over a thinner line for the path that a flipped answer has left."""
+    def draw(self, panel: Drawing, nodes: Sequence[int], row: Any, former: Sequence[int]) -> None:
+        """Light the `nodes` of a row, over a thinner line for the path that a flipped answer has left."""
         share = ", its busiest branches" if self.is_partial else ""
         heading(panel, f"The tree: {counted(self.tree.n_nodes, 'node')}{share}", self.width)
         panel.text(self.width, 11, "yes ↙  ↘ no", 11, "muted", anchor="end")
@@ -233,7 +234,8 @@ class TreeMap:
             panel.dot(*self.at[former[-1]], 4, "paper", stroke="muted", stroke_width=1.5)
         panel.line([self.at[node] for node in nodes], "accent", 3)
         for number, node in enumerate(nodes[:-1] if self.level_height >= 13 else [], start=1):
-            badge(panel.group(tip=self.tree.question(node)), *self.at[node], number)
+            question = self.tree.question(node, row[self.tree.feature[node]])
+            badge(panel.group(tip=question), *self.at[node], number)
         x, y = self.at[nodes[-1]]
         panel.dot(x, y, 6, "paper", stroke="accent", stroke_width=3)
         if self.tree.is_leaf[nodes[-1]]:

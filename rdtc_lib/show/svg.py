@@ -196,7 +196,7 @@ class TreePainter:
         if self.is_leaf[node]:
             return [f"{value.max():.0%}", count] if self.classes else [count]
         if not self.classes:
-            return [f"mean {format_number(value[0])}", count]
+            return [f"mean {mean_text(self.tree, value[0])}", count]
         is_mixed = len(self.classes) > len(COLOURS) and value.max() < 0.6
         return (
             [count]
@@ -247,7 +247,7 @@ class TreePainter:
         value = self.tree.value[node]
         lines = [] if self.is_leaf[node] else [self.tree.question(node)]
         if not self.classes:
-            return "\n".join([*lines, f"mean {format_number(value[0])}"])
+            return "\n".join([*lines, f"mean {mean_text(self.tree, value[0])}"])
         return "\n".join(
             lines + [f"{self.classes[i]}: {value[i]:.0%}" for i in self.leading(node, 5)]
         )
@@ -255,4 +255,13 @@ class TreePainter:
 
 def prediction_text(tree: Tree, node: int) -> str:
     prediction = tree.node_prediction[node]
-    return format_number(prediction) if tree.classes is None else str(prediction)
+    return mean_text(tree, prediction) if tree.classes is None else str(prediction)
+
+
+def mean_text(tree: Tree, mean: float) -> str:
+    """Three significant digits, or more where the tree's means lie close together."""
+    spread = np.ptp(tree.value) or np.sqrt(tree.impurity[0]) or abs(mean)
+    if abs(mean) <= 1e-12 * spread:  # only rounding, as in the mean of residuals
+        return "0"
+    decimals = 2 - int(np.floor(np.log10(min(abs(mean), spread))))
+    return f"{round(float(mean), max(decimals, 0)):.15g}"

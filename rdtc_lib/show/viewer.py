@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 SCRIPT, STYLE, SAVED_PAGE = (
     (HERE / name).read_text(encoding="utf-8") for name in ("viewer.js", "viewer.css", "saved.html")
 )
-FRAMES_AT_ONCE = 40
+FRAMES_AT_ONCE, STILL_MARGIN = 40, 10
 # A reopened notebook has no model behind its widgets, and JupyterLab says so in their place.
 # This hides those messages, which leaves the still. While a widget lives, its CSS hides the still.
 STILL_NOTE = (
@@ -78,13 +78,12 @@ class Viewer(anywidget.AnyWidget):
         Path(path).write_text(self._html([self._page(range(self.n_frames))]), encoding="utf-8")
 
     def still(self) -> Drawing:
-        frame, header = self.frame(self.n_frames - 1), self.header()
-        if header is None:
-            return frame
-        both = Drawing(max(frame.width, header.width), header.height + frame.height)
-        both.place((both.width - header.width) / 2, 0, header)
-        both.place((both.width - frame.width) / 2, header.height, frame)
-        return both
+        parts = self.header() or Drawing(), self.frame(self.n_frames - 1)
+        page = Drawing(max(part.width for part in parts) + 2 * STILL_MARGIN, STILL_MARGIN)
+        for part in parts:
+            page.place((page.width - part.width) / 2, page.height, part)
+            page.height += part.height
+        return page
 
     def live_view(self) -> Any:
         return self

@@ -9,7 +9,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
-from rdtc_lib import CARTClassifier, show
+from rdtc_lib import CARTClassifier, CARTRegressor, show
 from rdtc_lib.datasets.birds import load_birds
 from rdtc_lib.show.drawing import ROLES, Drawing, ems, wrap
 from rdtc_lib.show.raster import to_png
@@ -139,3 +139,18 @@ def test_photos_are_stored_as_a_faithful_jpeg_and_line_art_as_png():
 
     data, _ = DisplayFormatter().format(show.tree_picture(chain(3)))
     assert set(data) == {"image/png", "image/svg+xml", "text/plain"}
+
+
+@pytest.mark.parametrize(
+    ("targets", "means"),
+    [
+        ([42.8351, 57.7462], ["50.3", "42.8", "57.7"]),
+        ([-0.3, 0.1 + 0.2], ["0", "-0.3", "0.3"]),
+        ([1e9 + 0.25, 1e9 + 0.75], ["1000000000.5", "1000000000.25", "1000000000.75"]),
+        ([1.23456e-20, 3e-20], ["2.12e-20", "1.23e-20", "3e-20"]),
+        ([0.012345, 98765.4], ["49383", "0.0123", "98765"]),
+    ],
+)
+def test_means_have_the_digits_that_they_need(targets, means):
+    tree = CARTRegressor().fit([[0], [1]], targets).tree_
+    assert set(means) <= set(words(tree.to_svg()).split())

@@ -264,3 +264,29 @@ def test_names_stay_text_in_toolbars_and_saved_files(tmp_path):
 def test_bad_input_is_named(birds, call, message):
     with pytest.raises((ValueError, IndexError), match=message):
         call(birds)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "value", "question"),
+    [(1, 3.9, 2.450001, "Is x0 ≤ 2.45?"), (1, 3.89998, 2.449995, "Is x0 ≤ 2.44999?")],
+)
+def test_a_value_beside_its_threshold_reads_true_everywhere(low, high, value, question):
+    X, y = [[low], [high]], ["a", "b"]
+    tree = CARTClassifier().fit(X, y).tree_
+    frame = show.step_through(tree, [[value]], training=(X, y)).page["frames"][1]
+    assert set(re.findall(r"Is x0 ≤ [\d.]+\?", frame)) == {question}
+    # The row's card, the reason, the list of answers and the histogram's key.
+    values = re.findall(r"2\.4[45]\d*", words(frame).replace(question, ""))
+    limit = float(question.split()[-1][:-1])
+    assert len(values) >= 4
+    assert all(float(text) > limit for text in values)
+    for other in low, high:  # the two part there, or share the answer
+        frame = show.two_paths(tree, [[other], [value]], pair=(0, 1)).page["frames"][0]
+        assert re.search(r"Is x0 ≤ [\d.]+\?", words(frame))[0] == question
+
+
+def test_a_still_has_a_white_margin():
+    tree, X, y = penguins()
+    still = show.step_through(tree, X, y, training=(X, y)).still()
+    pixels = np.asarray(Image.open(io.BytesIO(to_png(still))))
+    assert pixels[:, :10].min() == pixels[:, -10:].min() == pixels[:10].min() == 255
