@@ -223,7 +223,7 @@ class TreeMap:
             self.base.group(tip=prediction_text(tree, node)).dot(*self.at[node], radius, colour)
 
     def draw(self, panel: Drawing, nodes: Sequence[int], row: Any, former: Sequence[int]) -> None:
-        """Light the `nodes` of a row, over a thinner line for the path that a flipped answer has left."""
+        """Light the `nodes` of a row, over a thinner line for the path before a flip."""
         share = ", its busiest branches" if self.is_partial else ""
         heading(panel, f"The tree: {counted(self.tree.n_nodes, 'node')}{share}", self.width)
         panel.text(self.width, 11, "yes ↙  ↘ no", 11, "muted", anchor="end")
