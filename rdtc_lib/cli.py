@@ -11,7 +11,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     train = commands.add_parser("train", help="train on images and save the model")
-    train.add_argument("data", help="'birds', CUB's folder, or a folder with a subfolder a class")
+    train.add_argument("data", help="drawn-birds, CUB's folder, or a folder of class folders")
     train.add_argument("--out", type=Path, required=True, metavar="RUN", help="a new folder")
     train.add_argument("--backbone", help="'small-cnn' or a timm model (default: DINOv2 ViT-S/14)")
     train.add_argument("--size", type=int, help="pixels a side (default: 224; small-cnn: 64)")

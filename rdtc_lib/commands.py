@@ -12,6 +12,7 @@ from rdtc_lib.datasets.folders import load_images
 from rdtc_lib.datasets.images import ImageData, ImageFiles
 from rdtc_lib.neural import TrainedRDTC, fit_rdtc
 from rdtc_lib.neural.backbones import DEFAULT_BACKBONE, SMALL_CNN
+from rdtc_lib.neural.model_files import MODEL
 from rdtc_lib.storage import read_document, write_document
 
 FORMAT, VERSION, RECORD = "rdtc-run", 1, "run.json"
@@ -22,7 +23,7 @@ COUNTS = {"nodes": "{:.0f}", "questions": "{:.1f}"}
 def train(
     data: str, out: Path, backbone: str | None, size: int | None, device: str, **options: Any
 ) -> None:
-    drawn = data == "birds"
+    drawn = data == "drawn-birds" and not Path(data).is_dir()
     backbone = backbone or (SMALL_CNN if drawn else DEFAULT_BACKBONE)
     size = size if size is not None else 64 if backbone == SMALL_CNN else 224
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
@@ -38,26 +39,22 @@ def train(
         f"{len(images.classes)} classes, {len(images.train):,} training images, "
         f"{len(images.test):,} test images, backbone {backbone}"
     )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    # Made now, so that a place that cannot be written to is found before the training.
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.") as scratch:
-        model = fit_rdtc(
-            images.train.images,
-            images.train.labels,
-            images.class_attributes,
-            images.attribute_names,
-            backbone=backbone,
-            device=device,
-            **options,
-        )
-        figures = model.evaluate(images.test.images, images.test.labels)
-        run = Path(scratch, "run")
-        model.save(run)
-        write_document(run / RECORD, FORMAT, VERSION, {"request": request, "test": figures})
-        (run / "tree.svg").write_text(model.tree.to_svg(sideways=True, max_leaves=200), "utf-8")
-        if out.exists():
-            out.rmdir()
-        run.rename(out)  # the run appears whole or not at all
+    out.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out).close()  # a folder that cannot be written to fails now
+    model = fit_rdtc(
+        images.train.images,
+        images.train.labels,
+        images.class_attributes,
+        images.attribute_names,
+        backbone=backbone,
+        device=device,
+        **options,
+    )
+    figures = model.evaluate(images.test.images, images.test.labels)
+    if not _is_finished(out, request):  # another command may have used the folder meanwhile
+        write_document(out / RECORD, FORMAT, VERSION, {"request": request, "test": figures})
+        (out / "tree.svg").write_text(model.tree.to_svg(sideways=True, max_leaves=200), "utf-8")
+        model.save(out)
     _print_figures(figures)
     print(f"Saved in {out}. Try: rdtc explain {out} IMAGE")
 
@@ -72,16 +69,14 @@ def explain(run: Path, images: list[Path], device: str) -> None:
 
 def _is_finished(out: Path, request: dict[str, Any]) -> bool:
     """Whether `out` holds this very run. Anything else in it is left alone, with an error."""
-    if (out / RECORD).is_file():
-        earlier = read_document(out / RECORD, FORMAT, VERSION).get("request", {})
-        if changed := [name for name in request if earlier.get(name) != request[name]]:
-            raise ValueError(
-                f"{out} holds a run with other {', '.join(changed)}. Pick a new --out."
-            )
-        return True
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise ValueError(f"{out} is not an empty folder. Pick a new --out.")
-    return False
+    if not (out / RECORD).is_file():
+        if out.exists() and (out.is_file() or any(out.glob("[!.]*"))):
+            raise ValueError(f"{out} is not an empty folder. Pick a new --out.")
+        return False
+    earlier = read_document(out / RECORD, FORMAT, VERSION).get("request", {})
+    if changed := [name for name in request if earlier.get(name) != request[name]]:
+        raise ValueError(f"{out} holds a run with other {', '.join(changed)}. Pick a new --out.")
+    return (out / MODEL).is_file()
 
 
 def _fingerprint(data: ImageData) -> str:

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from rdtc_lib import commands
 from rdtc_lib.cli import main
+from rdtc_lib.neural import TrainedRDTC
 
 
 @pytest.fixture
@@ -48,15 +48,22 @@ def test_a_folder_of_other_things_is_left_alone(train, tmp_path, capsys):
     assert (tmp_path / "run" / "tree.json").read_text() == "mine"
 
 
-def test_an_interrupted_run_leaves_nothing_and_can_be_run_again(train, tmp_path, monkeypatch):
-    def interrupt(*_):
+@pytest.mark.parametrize("moment", ["commands.fit_rdtc", "neural.model_files.write_document"])
+def test_an_interrupted_run_can_be_run_again(train, tmp_path, monkeypatch, moment):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(commands, "write_document", interrupt)
+        patch.setattr(f"rdtc_lib.{moment}", interrupt)
         assert train() == 130
-    assert [path.name for path in tmp_path.iterdir()] == ["photos"]
     assert train() == 0
+    assert main(["explain", str(tmp_path / "run"), str(tmp_path / "photos/red/0.png")]) == 0
+
+
+def test_the_drawn_birds_train_into_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", "drawn-birds", "--out", ".", "--size", "16", "--updates", "2"]) == 0
+    assert TrainedRDTC.load(tmp_path).class_attributes.shape == (64, 21)
 
 
 def test_an_unreadable_image_is_named_before_training(train, tmp_path, capsys):

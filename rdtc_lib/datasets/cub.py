@@ -89,6 +89,8 @@ def _read_list(
                 entries[key] = value
             case _:
                 raise ValueError(f"{path}, line {number}, is not as CUB has it: {line[:60]!r}.")
+    if not entries:
+        raise ValueError(f"{path} is empty.")
     if missing := [key for key in ids or () if key not in entries]:
         raise ValueError(f"{path} has no line for image {missing[0]}.")
     return entries

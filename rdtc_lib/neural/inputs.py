@@ -20,7 +20,7 @@ def check_features(X: Any, n_features: int | None = None) -> NDArray[np.float32]
             "These are images, and a model without a backbone reads feature vectors. "
             'Train on images with fit_rdtc(images, labels, backbone="small-cnn").'
         )
-    X = check_array(X, dtype=np.float32, ensure_all_finite=False, force_writeable=True)
+    X = check_array(X, dtype=np.float32, order="C", ensure_all_finite=False, force_writeable=True)
     if not np.isfinite(X).all():
         row, column = np.argwhere(~np.isfinite(X))[0]
         raise ValueError(

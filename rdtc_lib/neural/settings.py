@@ -126,7 +126,7 @@ class Settings:
         defaults = {
             "recipe": RECIPES.get(recipe, recipe) if isinstance(recipe, str) else recipe,
             "loss": "full",
-            "max_steps": math.ceil(2 * bits) + 1,
+            "max_steps": math.ceil(3 * bits) + 1,
             "attribute_weight": weight,
             "n_questions": min(max(16 * math.ceil(bits), 2 * n_classes), 256),
             "width": 64 if n_classes <= 128 else 128,

@@ -40,7 +40,7 @@ def train(
     settings, tally, device = network.settings, network.questioner.tally, choose_device(device)
     if settings.attribute_weight and class_attributes is None:
         raise ValueError("attribute_weight above 0 needs class_attributes.")
-    for module in network.modules():
+    for module in network.cpu().modules():
         if isinstance(module, Standardise):
             module.fit(torch.as_tensor(inputs), torch.as_tensor(labels))
     tally.prior.copy_(torch.tensor(np.bincount(labels, minlength=len(tally.prior)) / len(labels)))

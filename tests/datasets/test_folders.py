@@ -151,6 +151,7 @@ def test_cubs_attribute_list_may_have_been_moved(cub):
     ("name", "text", "message"),
     [
         ("train_test_split.txt", "1 1\n2 yes\n", "line 2"),
+        ("classes.txt", "", "is empty"),
         ("image_class_labels.txt", "1 1\n", "no line for image 2"),
         ("attributes/class_attribute_labels_continuous.txt", "1 2\n", r"shape \(1, 2\)"),
     ],

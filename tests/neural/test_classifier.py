@@ -49,6 +49,12 @@ def test_staged_guesses_improve_step_by_step(blobs, fitted):
     assert accuracy[0] < 0.3 < accuracy[1] < 0.6 and accuracy[-1] > 0.9
 
 
+def test_a_reversed_read_only_array_is_accepted(blobs):
+    X = blobs[0][::-1]
+    X.flags.writeable = False
+    assert RDTCClassifier(updates=2).fit(X, blobs[1][::-1]).predict(X).shape == (400,)
+
+
 def test_it_survives_pickling(blobs, fitted):
     model, _ = fitted
     assert (pickle.loads(pickle.dumps(model)).predict(blobs[0]) == model.predict(blobs[0])).all()
