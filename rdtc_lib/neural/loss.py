@@ -23,14 +23,14 @@ def rdtc_loss(
     if game is not None:
         loss = loss + (1 - weight) * class_loss(game, labels, settings.loss)
     if attributes is not None and weight:
-        asked_in = None if recipe.all_attributes else game
-        loss = loss + weight * attribute_loss(logits, attributes[labels], asked_in)
+        loss = loss + weight * attribute_loss(logits, attributes[labels], game)
     if recipe.consistency_weight and not weight:
         loss = loss + recipe.consistency_weight * consistency_loss(logits, labels, tally)
     if recipe.separation_weight and not weight:
         loss = loss + recipe.separation_weight * separation_loss(logits, labels, tally)
     if game is not None and recipe.gain_weight:
-        loss = loss + recipe.gain_weight * gain_loss(game, tally, recipe.reliability_weight)
+        reliability = 0.0 if weight else recipe.reliability_weight
+        loss = loss + recipe.gain_weight * gain_loss(game, tally, reliability)
     return loss
 
 

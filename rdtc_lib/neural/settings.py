@@ -18,8 +18,6 @@ class Recipe:
 
     honest_observer: bool = False
     """The class loss does not reach the answers to named questions, so it cannot bend them."""
-    all_attributes: bool = False
-    """Every attribute is taught on every image, asked or not."""
     local_evidence: bool = False
     """The small CNN must find each yes in one patch, not infer it from the rest of the image."""
     squared_units: bool = False
@@ -33,20 +31,19 @@ class Recipe:
     gain_weight: float = 0.0
     """A loss that rewards asking a question of nearly the best information gain."""
     reliability_weight: float = 0.0
-    """How far that gain is marked down for a question that a class answers both ways."""
+    """Without names: how far that gain is marked down for a question that splits a class."""
     consistency_weight: float = 0.0
     """Without names: a loss that pulls each image's answers toward those usual for its class."""
     separation_weight: float = 0.0
     """Without names: a loss that keeps two classes from settling on the same answers."""
     head_start: float = 0.0
-    """The share of the updates for which the observer learns alone, before the games begin."""
+    """The share of the updates in which the observer alone learns, from all its answers."""
 
 
 RECIPES = {
     "paper": Recipe(),
     "tuned": Recipe(
         honest_observer=True,
-        all_attributes=True,
         local_evidence=True,
         squared_units=True,
         feature_noise=True,
@@ -141,7 +138,7 @@ class Settings:
             "seed": 0,
         }
         if not isinstance(source, Backbone):
-            defaults["noise"] = (source * n_classes / n_rows) ** 0.25
+            defaults["noise"] = 0.8 * (source * n_classes / n_rows) ** 0.25
         elif source.name == SMALL_CNN:
             defaults |= {"learning_rate": 5e-2, "backbone_learning_rate": 5e-2}
             defaults |= {"weight_decay": 0.03, "batch_size": 32, "updates": max(600, n_rows // 3)}

@@ -64,8 +64,9 @@ def run(task, seed, recipe="tuned"):
     model = RDTCClassifier(recipe=recipe, random_state=seed)
     _, seconds = timed(model.fit, task.X, task.y, task.attributes)
     figures = model.model_.evaluate(task.held_out, task.truth) | {"seconds": seconds}
-    if task.is_animal is not None:
-        same = (model.observe(task.held_out)[:, model.tree_.feature[0]] > 0.5) == task.is_animal
+    if task.animals is not None:
+        is_animal = np.isin(task.truth, task.animals)
+        same = (model.observe(task.held_out)[:, model.tree_.feature[0]] > 0.5) == is_animal
         figures["root"] = max(same.mean(), 1 - same.mean())
     return figures
 
@@ -128,7 +129,7 @@ def unnamed():
     }
     rows = {}
     for name, task in tasks.items():
-        grouped, baseline = task.is_animal is not None, logistic(task)
+        grouped, baseline = task.animals is not None, logistic(task)
         for recipe in ["tuned", "paper"] if grouped else ["tuned"]:
             runs = in_parallel(run, [(task, seed, recipe) for seed in HIERARCHY_SEEDS])
             row = rows[f"{name}, {recipe}"] = mean(runs) | {"logistic regression": baseline}
@@ -180,23 +181,18 @@ def additions():
         runs = iter(in_parallel(function, cases))
         print_table(title, {name: mean([next(runs) for _ in SEEDS]) for name in recipes}, columns)
 
-    named = ["honest_observer", "all_attributes", "squared_units", "feature_noise", "no_repeats"]
-    named += ["tally", "gain_weight", "reliability_weight", "head_start"]
-    cub, imagenet = data.cub(), data.imagenet()
-    compare(
-        "CUB-100, with attributes",
-        run,
-        lambda seed, recipe: (cub.validation(seed), seed, recipe),
-        leave_out(named),
-        [*SHORT, "agreement", "seconds"],
-    )
-    compare(
-        "ImageNet-50, without",
-        run,
-        lambda seed, recipe: (imagenet.validation(seed), seed, recipe),
-        leave_out(["consistency_weight", "separation_weight"]),
-        SHORT,
-    )
+    def on_features(title, task, names, *columns):
+        def case(seed, recipe):
+            return task.validation(seed), seed, recipe
+
+        compare(title, run, case, leave_out(names), [*SHORT, *columns])
+
+    named = ["head_start", "honest_observer", "squared_units", "feature_noise", "no_repeats"]
+    named += ["tally", "gain_weight"]
+    on_features("CUB-100, with attributes", data.cub(), named, "agreement", "seconds")
+    nameless = ["consistency_weight", "separation_weight"]
+    on_features("CUB-100, without", data.cub().unnamed(), nameless)
+    on_features("CIFAR-10, without", data.cifar(), ["reliability_weight"], "root")
     compare(
         "Drawn birds",
         run_on_birds,
@@ -210,17 +206,13 @@ def scale():
     """Run it alone: the memory is the peak of the whole process."""
     import resource  # Unix only
 
-    task = data.clusters(100_000, 1000)
-    figures = run(task, seed=0)
-    figures["GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print_table("Generated clusters", {"100,000 rows, 1,000 classes": figures})
-
-    rows = {}
-    for n_rows, steps in [(25_000, 10), (100_000, 10), (25_000, 20), (25_000, 40)]:
+    task, rows = data.clusters(100_000, 1000), {}
+    for n_rows, steps in [(25_000, 10), (25_000, 20), (25_000, 31), (100_000, 31)]:
         model = RDTCClassifier(max_steps=steps, updates=n_rows // 128, random_state=0)
         _, seconds = timed(model.fit, task.X[:n_rows], task.y[:n_rows])
-        rows[f"{n_rows:,} rows, T = {steps}"] = {"seconds": seconds}
-    print_table("One pass, and distilling", rows)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        rows[f"{n_rows:,} rows, T = {steps}"] = {"seconds": seconds, "GB": peak}
+    print_table("1,000 classes, one pass and distilling", rows)
 
 
 TABLES = {f.__name__: f for f in (scale, headline, birds, unnamed, travel, additions)}

@@ -22,7 +22,7 @@ class Task(NamedTuple):
     held_out: np.ndarray
     truth: np.ndarray
     attributes: np.ndarray | None = None
-    is_animal: np.ndarray | None = None
+    animals: list | None = None
 
     def unnamed(self):
         return self._replace(attributes=None)
@@ -31,7 +31,7 @@ class Task(NamedTuple):
         """A fifth of the training rows held out, and the test rows gone."""
         folds = StratifiedKFold(5, shuffle=True, random_state=0).split(self.X, self.y)
         fit, check = list(folds)[fold]
-        return Task(self.X[fit], self.y[fit], self.X[check], self.y[check], self.attributes)
+        return Task(self.X[fit], self.y[fit], self.X[check], self.y[check], *self[4:])
 
     def thinned(self, rows_of_class):
         """With only the first so many training rows of each class."""
@@ -58,12 +58,12 @@ def cub_resnet():
 
 def cifar():
     task = photos("cifar10-20k", DEFAULT_BACKBONE, 112)
-    return task._replace(is_animal=np.isin(task.truth, CIFAR_ANIMALS))
+    return task._replace(animals=CIFAR_ANIMALS)
 
 
 def imagenet():
     task = photos("imagenet50", DEFAULT_BACKBONE, 112)
-    return task._replace(is_animal=task.truth < FIRST_IMAGENET_OBJECT)
+    return task._replace(animals=[name for name in set(task.y) if name < FIRST_IMAGENET_OBJECT])
 
 
 def bundled(name):
