@@ -104,7 +104,7 @@ def test_it_works_in_a_pipeline_and_a_search(blobs):
     assert search.best_params_ == {"rdtcclassifier__max_steps": 4}
 
 
-@parametrize_with_checks([RDTCClassifier(updates=40, max_steps=3)])
+@parametrize_with_checks([RDTCClassifier(updates=120, max_steps=3)])
 def test_scikit_learns_conventions(estimator, check):
     check(estimator)
 
