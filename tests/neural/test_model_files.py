@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -56,3 +57,14 @@ def test_a_newer_or_edited_description_is_refused(saved, change, message):
     file.write_text(json.dumps(json.loads(file.read_text()) | change))
     with pytest.raises(ValueError, match=message):
         TrainedRDTC.load(saved[1])
+
+
+def test_a_model_saved_in_version_1_still_opens():
+    """Never regenerate this folder: it stands for what users have on their disks."""
+    model = TrainedRDTC.load(Path(__file__).parent / "saved_version_1")
+    corners = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    assert list(model.predict(corners)) == list(model.staged_predict(corners)[-1]) == list("abcd")
+    assert {step.question for step in model.explain(corners)[0].steps} == {
+        "Is it wide?",
+        "Is it tall?",
+    }
