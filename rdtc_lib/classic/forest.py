@@ -19,6 +19,8 @@ from rdtc_lib.classic.segments import Floats, Ints
 from rdtc_lib.classic.table import Table
 from rdtc_lib.classic.together import values_in_each
 
+ROWS_FOR_THREADS = 15_000  # on fewer, threads mostly wait for Python's lock and slow the fit
+
 
 @dataclass(eq=False, repr=False)
 class Forest(TreeSettings):
@@ -51,7 +53,8 @@ class Forest(TreeSettings):
 
         # Seeds are drawn first, so the trees are the same however the work is shared out.
         jobs = map(delayed(grow), self._seeds(self.n_estimators))
-        self.estimators_: list[CART] = Parallel(self.n_jobs, prefer="threads")(jobs)
+        n_jobs = self.n_jobs if len(y) >= ROWS_FOR_THREADS else 1
+        self.estimators_: list[CART] = Parallel(n_jobs, prefer="threads")(jobs)
         if self.oob_score:
             self._score_out_of_bag(table, y, weight)
 

@@ -55,7 +55,9 @@ def test_a_class_that_a_tree_never_drew_keeps_its_column():
     assert forest.predict_proba(X).shape == (300, 2)
 
 
-def test_results_depend_on_the_seed_and_not_on_n_jobs():
+def test_results_depend_on_the_seed_and_not_on_n_jobs(monkeypatch):
+    monkeypatch.setattr("rdtc_lib.classic.forest.ROWS_FOR_THREADS", 0)
+
     def probabilities(**settings):
         return ForestClassifier(8, **settings).fit(X, LABELS).predict_proba(X)
 
