@@ -12,6 +12,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2
   - pillow>=11.0
+  - pillow-heif>=1.0
   - pooch>=1.8
   - python-calamine>=0.6
   - safetensors>=0.5
