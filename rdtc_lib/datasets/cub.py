@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rdtc_lib.datasets.images import ImageData, ImageFiles, Split
+from rdtc_lib.datasets.lists import read_class_table, read_list
 
 # Values that do not fit "Is the <property> <value>?".
 IRREGULAR_QUESTIONS = {
@@ -36,18 +36,12 @@ def cub_question(attribute: str) -> str:
     return template.format(value) if template else f"Is the {subject} {value}?"
 
 
-def find_cub(folder: Path) -> Path | None:
-    """The folder that holds CUB's lists: this one or `CUB_200_2011` in it, if either."""
-    candidates = (folder, folder / "CUB_200_2011")
-    return next((root for root in candidates if (root / "image_class_labels.txt").is_file()), None)
-
-
 def load_cub(root: Path, size: int) -> ImageData:
     """The official split, and attributes, of those species whose image folders are present."""
-    files = _read_list(root / "images.txt")
-    species = _read_list(root / "classes.txt")
-    species_of = _read_list(root / "image_class_labels.txt", ids=files, values=species)
-    is_train = _read_list(root / "train_test_split.txt", ids=files, values={"0": "", "1": ""})
+    files = read_list(root / "images.txt")
+    species = read_list(root / "classes.txt")
+    species_of = read_list(root / "image_class_labels.txt", ids=files, values=species)
+    is_train = read_list(root / "train_test_split.txt", ids=files, values={"0": "", "1": ""})
     names = {
         number: folder.partition(".")[2].replace("_", " ")
         for number, folder in species.items()
@@ -61,8 +55,9 @@ def load_cub(root: Path, size: int) -> ImageData:
         paths = [root / "images" / files[i] for i in ids]
         return Split(ImageFiles(paths, size), np.array([names[species_of[i]] for i in ids]))
 
-    questions = [cub_question(name) for name in _read_list(_attribute_list(root)).values()]
-    table = _read_table(root, shape=(len(species), len(questions)))
+    questions = [cub_question(name) for name in read_list(_attribute_list(root)).values()]
+    table_file = root / "attributes" / "class_attribute_labels_continuous.txt"
+    table = read_class_table(table_file, shape=(len(species), len(questions)))
     rows = [int(number) - 1 for number in sorted(names, key=names.__getitem__)]
     return ImageData(split("1"), split("0"), table[rows], questions)
 
@@ -73,35 +68,3 @@ def _attribute_list(root: Path) -> Path:
         if (place / "attributes.txt").is_file():
             return place / "attributes.txt"
     raise FileNotFoundError(f"attributes.txt is in none of {', '.join(map(str, places))}.")
-
-
-def _read_list(
-    path: Path, ids: dict[str, str] | None = None, values: dict[str, str] | None = None
-) -> dict[str, str]:
-    """Lines of '<id> <value>', which must cover `ids` and keep to `values`."""
-    entries = {}
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    for number, line in enumerate(text.splitlines(), start=1):
-        match line.split():
-            case []:
-                continue
-            case [key, value] if key.isdigit() and (values is None or value in values):
-                entries[key] = value
-            case _:
-                raise ValueError(f"{path}, line {number}, is not as CUB has it: {line[:60]!r}.")
-    if not entries:
-        raise ValueError(f"{path} is empty.")
-    if missing := [key for key in ids or () if key not in entries]:
-        raise ValueError(f"{path} has no line for image {missing[0]}.")
-    return entries
-
-
-def _read_table(root: Path, shape: tuple[int, int]) -> NDArray[np.bool_]:
-    path = root / "attributes" / "class_attribute_labels_continuous.txt"
-    try:
-        percent = np.loadtxt(path, encoding="utf-8-sig", ndmin=2)
-    except ValueError as error:
-        raise ValueError(f"{path} is not a table of numbers: {error}") from error
-    if percent.shape != shape:
-        raise ValueError(f"{path} has shape {percent.shape}; CUB's lists call for {shape}.")
-    return percent >= percent.max() / 2

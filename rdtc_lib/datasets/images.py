@@ -1,6 +1,8 @@
 """Labelled images, in memory or on disk, and the one way an image file is read."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,8 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
+from pillow_heif import register_heif_opener
 
 SIXTEEN_TO_EIGHT_BITS = 8
+READING_THREADS = min(8, os.cpu_count() or 1)
+UNREADABLE = OSError, EOFError, RuntimeError, SyntaxError, ValueError, Image.DecompressionBombError
+
+Image.init()  # Pillow's own readers go first: HEIC's would claim some AVIF files
+register_heif_opener()
 
 
 def read_image(source: Any, size: int) -> NDArray[np.uint8]:
@@ -26,9 +34,22 @@ def read_image(source: Any, size: int) -> NDArray[np.uint8]:
                 white = Image.new("RGBA", image.size, "white")
                 image = Image.alpha_composite(white, image.convert("RGBA"))
             return np.array(ImageOps.fit(image.convert("RGB"), (size, size)))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except UNREADABLE as error:
         name = getattr(source, "name", "the file") if hasattr(source, "read") else source
         raise ValueError(f"{name} cannot be read as an image: {error}") from error
+
+
+@dataclass(frozen=True, repr=False)
+class PathList(Sequence[Path]):
+    """Paths kept as text. A million `Path` objects are slow to make and to send to a worker."""
+
+    names: list[str]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, rows: Any) -> Any:
+        return PathList(self.names[rows]) if isinstance(rows, slice) else Path(self.names[rows])
 
 
 @dataclass(frozen=True)
@@ -47,8 +68,16 @@ class ImageFiles:
 
     def __getitem__(self, rows: Any) -> NDArray[np.uint8]:
         if np.isscalar(rows):
-            return read_image(self.paths[int(rows)], self.size)  # type: ignore[arg-type]
-        return np.stack([self[row] for row in np.arange(len(self))[rows]])
+            return self._read(int(rows))  # type: ignore[arg-type]
+        rows = np.arange(len(self))[rows]
+        images = np.empty((len(rows), *self.shape[1:]), np.uint8)
+        with ThreadPoolExecutor(READING_THREADS) as pool:  # Pillow decodes without the GIL
+            for place, image in enumerate(pool.map(self._read, rows)):
+                images[place] = image
+        return images
+
+    def _read(self, row: int) -> NDArray[np.uint8]:
+        return read_image(self.paths[row], self.size)
 
 
 @dataclass(frozen=True)
