@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rdtc_lib.datasets.class_folders import as_split, hold_out, image_files
+from rdtc_lib.datasets.class_folders import as_split, hold_out, image_files, subfolders
 from rdtc_lib.datasets.images import ImageData
 from rdtc_lib.datasets.lists import read_class_table, read_list
 
@@ -39,16 +39,18 @@ def awa2_tables(root: Path) -> tuple[list[str], list[str], NDArray[np.bool_]]:
     animals, predicates = (_in_order(root / name) for name in ("classes.txt", "predicates.txt"))
     shape = len(animals), len(predicates)
     table = read_class_table(root / "predicate-matrix-continuous.txt", shape)
-    questions = [QUESTIONS.get(predicate, f"{predicate}?") for predicate in predicates]
+    questions = [QUESTIONS.get(predicate.lower(), f"{predicate}?") for predicate in predicates]
     return [animal.replace("+", " ") for animal in animals], questions, table
 
 
 def load_awa2(root: Path, size: int) -> ImageData:
     """A fixed 80/20 split of each animal that has photos."""
     animals, questions, table = awa2_tables(root)
-    folders = {name: root / "JPEGImages" / name.replace(" ", "+") for name in sorted(animals)}
-    listed = {name: list(image_files(path)) for name, path in folders.items() if path.is_dir()}
-    photos = {name: files for name, files in listed.items() if files}
+    folders = subfolders(root / "JPEGImages") if (root / "JPEGImages").is_dir() else []
+    listed = {path.name.replace("+", " "): list(image_files(path)) for path in folders}
+    photos = {name: files for name, files in sorted(listed.items()) if files}
+    if unknown := [name for name in photos if animals.count(name) != 1]:
+        raise ValueError(f"{root / 'classes.txt'} must have one line for each of {unknown}.")
     if len(photos) < 2:
         raise ValueError(
             f"{root} holds AWA2's tables, but JPEGImages/ has photos of {len(photos)} of its "

@@ -1,9 +1,10 @@
 import io
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, features
 
 from rdtc_lib.datasets.folders import load_images
 from rdtc_lib.datasets.images import read_image
@@ -46,12 +47,53 @@ def test_stray_and_hidden_files_are_passed_over(photo_folder):
         "red/._0.png",
         "red/.ipynb_checkpoints/0.png",
         "__MACOSX/red/0.png",
+        "red/@eaDir/0.png",
+        "red/IMG_0001.MOV",
     ]:
         (folder / stray).parent.mkdir(parents=True, exist_ok=True)
         (folder / stray).write_text("not a picture")
     (folder / "red" / "0.png").rename(folder / "red" / "0.PNG")
     data = load_images(folder)
     assert len(data.train) + len(data.test) == 30
+
+
+def test_nested_folders_belong_to_their_class(photo_folder):
+    folder = photo_folder("photos/photos")
+    (folder / "red" / "trip.jpg" / "day 1").mkdir(parents=True)
+    (folder / "red" / "0.png").rename(folder / "red" / "trip.jpg" / "day 1" / "0.png")
+    data = load_images(folder.parent, size=8)
+    assert data.classes.tolist() == ["blue", "green", "red"]
+    assert len(data.train.images[:]) + len(data.test.images[:]) == 30
+
+
+def test_many_rows_are_read_as_each_alone_is(photo_folder):
+    images = load_images(photo_folder(), size=8).train.images
+    alone = np.stack([images[row] for row in range(len(images))])
+    for rows in (slice(None), [5, -1, 5], np.arange(24) % 2 == 0, slice(0)):
+        assert np.array_equal(images[rows], alone[rows])
+    images.paths[7].write_text("not a picture")
+    with pytest.raises(ValueError, match=re.escape(f"{images.paths[7]} cannot be read")):
+        images[:]
+
+
+def test_listing_holds_no_pixels(photo_folder):
+    folder = photo_folder()
+    tracemalloc.start()
+    data = load_images(folder, size=1024)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < data.train.images[0].nbytes
+
+
+def test_files_are_read_by_spawned_workers(photo_folder):
+    from torch.utils.data import DataLoader
+
+    folder = photo_folder()
+    Image.new("RGB", (64, 48), "red").save(folder / "red" / "phone.HEIC")
+    images = load_images(folder, size=8).train.images
+    assert any(path.suffix == ".HEIC" for path in images.paths)
+    loader = DataLoader(images, batch_size=8, num_workers=1, multiprocessing_context="spawn")
+    assert np.array_equal(np.concatenate(list(loader)), images[:])
 
 
 def test_bad_folders_are_named(photo_folder, tmp_path):
@@ -103,6 +145,27 @@ def test_a_phone_photo_is_turned_upright():
     exif = Image.Exif()
     exif[0x0112] = 6
     assert (as_saved(upright.rotate(90), exif=exif) == np.asarray(upright)).all()
+
+
+def test_a_heic_photo_is_turned_upright_once_and_a_cut_one_is_named(tmp_path):
+    upright = np.zeros((64, 64, 3), np.uint8)
+    upright[:32] = 255
+    exif, file = Image.Exif(), tmp_path / "IMG_0001.HEIC"
+    exif[0x0112] = 6
+    Image.fromarray(upright).rotate(90).save(file, exif=exif.tobytes())
+    assert np.abs(read_image(file, 64) - upright.astype(int)).mean() < 3
+    Image.fromarray(upright).save(file)
+    file.write_bytes(file.read_bytes()[:-20])
+    with pytest.raises(ValueError, match=r"IMG_0001\.HEIC cannot be read"):
+        read_image(file, 8)
+
+
+@pytest.mark.skipif("avif" not in features.get_supported_modules(), reason="Pillow lacks AVIF")
+def test_an_avif_file_with_heifs_brand_is_still_read():
+    file = io.BytesIO()
+    Image.new("RGB", (16, 16), "white").save(file, "AVIF")
+    branded = file.getvalue().replace(b"ftypavif", b"ftypmif1")
+    assert branded != file.getvalue() and read_image(io.BytesIO(branded), 4).min() > 250
 
 
 @pytest.fixture
