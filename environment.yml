@@ -6,9 +6,13 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget>=0.9
+  - beautifulsoup4>=4.12
   - ipywidgets>=8.1
+  - jinja2>=3.1
+  - jupyter-server-mathjax>=0.2.6
   - jupyterlab>=4.3
   - matplotlib-base>=3.9
+  - nbconvert>=7.16
   - numpy>=2.0
   - pandas>=2.2
   - pillow>=11.0

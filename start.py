@@ -20,7 +20,6 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROJECT = "rdtc-course"
 OLDEST_PYTHON = (3, 11)
-FIRST_LESSON = "notebooks/00_start_here.ipynb"
 # Written last, so that an install that was cut short is never taken for a finished one.
 STAMP = "rdtc-installed"
 UNFINISHED = "rdtc-installing"
@@ -78,14 +77,7 @@ def has_pip(python: Path) -> bool:
 def command_for(arguments: "list[str]") -> "list[str]":
     if arguments[:1] == ["test"]:
         return ["pytest", "--nbval-lax", "--nbval-current-env", *arguments[1:]]
-    return ["jupyterlab", *arguments, *lab_defaults(arguments)]
-
-
-def lab_defaults(arguments: "list[str]") -> "list[str]":
-    """Jupyter refuses an option given twice, so ours stand back for the user's."""
-    defaults = {"--ip": "127.0.0.1", "--LabApp.default_url": f"/lab/tree/{FIRST_LESSON}"}
-    given = {argument.partition("=")[0] for argument in arguments}
-    return [f"{option}={value}" for option, value in defaults.items() if option not in given]
+    return ["rdtc_lib.course.lab", *arguments]
 
 
 def main(arguments: "list[str]") -> int:

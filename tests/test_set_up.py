@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from rdtc_lib.course import lab
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -72,11 +74,12 @@ def test_an_environment_that_has_this_checkout_is_used(start, monkeypatch):
 
 
 def test_jupyter_opens_the_first_lesson_on_loopback_with_its_token(start):
-    command = start.command_for(["--port=9000"])
-    assert command[:3] == ["jupyterlab", "--port=9000", "--ip=127.0.0.1"]
-    assert (ROOT / command[3].partition("/lab/tree/")[2]).is_file()
+    assert start.command_for(["--port=9000"]) == [lab.__name__, "--port=9000"]
+    command = lab.with_defaults(["--port=9000"])
+    assert command[:2] == ["--port=9000", "--ip=127.0.0.1"]
+    assert (ROOT / command[2].partition("/lab/tree/")[2]).is_file()
     assert "token" not in " ".join(command)
-    assert "--ip=127.0.0.1" not in start.command_for(["--ip", "localhost"])
+    assert "--ip=127.0.0.1" not in lab.with_defaults(["--ip", "localhost"])
 
 
 def test_the_script_needs_only_the_standard_library():

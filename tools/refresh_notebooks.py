@@ -1,9 +1,12 @@
 """Run lessons in place, and store outputs that read well with no kernel.
 
 python tools/refresh_notebooks.py [NOTEBOOK ...]     (every lesson if none is named)
+python tools/refresh_notebooks.py --slides-only      (rewrite slide metadata, and run nothing)
 """
 
 import argparse
+import base64
+import io
 import re
 import sys
 import tempfile
@@ -14,6 +17,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parent.parent
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -22,6 +26,11 @@ METADATA = {
     "language_info": {"name": "python"},
 }
 MEMORY_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+LESSON = "notebooks/[0-9][0-9]_*.ipynb"
+FENCED_CODE = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+HEADING = re.compile(r"^#{1,3} ", re.MULTILINE)
+# Pixels on a slide of `rdtc slides`, which shrinks a full one a little to fit.
+SLIDE_ROOM, TEXT_LINE, CODE_LINE, MARGIN, LETTERS_A_LINE = 740, 34, 25, 30, 95
 
 
 class UnfitOutput(Exception):
@@ -48,7 +57,68 @@ def refresh(path: Path) -> None:
             cell.outputs = [out for out in cell.outputs if WIDGET_VIEW not in out.get("data", {})]
             for output in cell.outputs:
                 tidy(output, f"In [{cell.execution_count}]")
+    if path.resolve().match(LESSON):
+        mark_slides(notebook)
     nbformat.write(notebook, path)
+
+
+def refresh_slides(path: Path) -> None:
+    notebook = nbformat.read(path, as_version=4)
+    if path.resolve().match(LESSON):
+        mark_slides(notebook)
+        nbformat.write(notebook, path)
+
+
+def mark_slides(notebook: NotebookNode) -> None:
+    """A slide at each heading; a sub-slide when one is full, and before a prediction's answer."""
+    used, predicting = 0.0, False
+    for cell in notebook.cells:
+        is_prose = cell.cell_type == "markdown"
+        sections = HEADING.split(FENCED_CODE.sub("", cell.source)) if is_prose else []
+        height = text_height(cell.source) if is_prose else code_height(cell)
+        if is_backstage(cell, notebook):
+            kind = "skip"
+        elif len(sections) > 1:
+            kind, used = "slide", 2 * MARGIN + text_height(sections[-1])
+        elif used + height > SLIDE_ROOM or (predicting and cell.get("outputs")):
+            kind, used, predicting = "subslide", height, False
+            if height > SLIDE_ROOM and cell.get("outputs"):  # they get the next slide
+                used -= MARGIN + CODE_LINE * len(cell.source.splitlines())
+        else:
+            kind, used = "-", used + height
+        if is_prose:
+            predicting = "Predict first" in sections[-1]
+        cell.metadata["slideshow"] = {"slide_type": kind}
+
+
+def is_backstage(cell: NotebookNode, notebook: NotebookNode) -> bool:
+    """The opening imports, the closing assertions, and other collapsed code that shows nothing."""
+    code = [other for other in notebook.cells if other.cell_type == "code"]
+    if cell.cell_type != "code":
+        return False
+    if cell.metadata.get("jupyter", {}).get("source_hidden"):
+        return cell is code[-1] or not cell.outputs
+    return cell is code[0] and cell.source.startswith(("import ", "from ")) and not cell.outputs
+
+
+def text_height(text: str) -> float:
+    lines = sum(1 + len(line) // LETTERS_A_LINE if line else 0.4 for line in text.splitlines())
+    return TEXT_LINE * lines + MARGIN / 2
+
+
+def code_height(cell: NotebookNode) -> float:
+    height = MARGIN + CODE_LINE * len(cell.source.splitlines())
+    for output in cell.get("outputs", []):
+        data = output.get("data", {})
+        kind = next((kind for kind in ("image/png", "image/jpeg") if kind in data), None)
+        if kind:
+            picture = Image.open(io.BytesIO(base64.b64decode(data[kind])))
+            width = 1.25 * output.metadata.get(kind, {}).get("width", picture.width)
+            height += MARGIN + min(550, picture.height * min(width, 1160) / picture.width)
+        else:
+            text = output.get("text") or data.get("text/markdown") or data.get("text/plain", "")
+            height += MARGIN + CODE_LINE * len(text.splitlines())
+    return height
 
 
 def tidy(output: NotebookNode, cell_name: str) -> None:
@@ -73,11 +143,12 @@ def tidy(output: NotebookNode, cell_name: str) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notebooks", nargs="*", type=Path)
-    failed = False
-    for path in parser.parse_args().notebooks or sorted(ROOT.glob("notebooks/*.ipynb")):
+    parser.add_argument("--slides-only", action="store_true")
+    options, failed = parser.parse_args(), False
+    for path in options.notebooks or sorted(ROOT.glob("notebooks/*.ipynb")):
         started = time.perf_counter()
         try:
-            refresh(path)
+            (refresh_slides if options.slides_only else refresh)(path)
         except (CellExecutionError, UnfitOutput, OSError) as error:
             print(f"{path.name}: left unchanged. {error}", file=sys.stderr)
             failed = True

@@ -1,11 +1,11 @@
 """The small tables that the first lessons use."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
-DATA_FOLDER = Path(__file__).resolve().parents[2] / "data"
+from rdtc_lib.course.files import COURSE_FOLDER
+
+DATA_FOLDER = COURSE_FOLDER / "data"
 
 
 def load_penguins() -> pd.DataFrame:

@@ -1,0 +1,65 @@
+"""The real site and slides in Chromium, from files and with no network."""
+
+import pytest
+
+from rdtc_lib.cli import main
+from rdtc_lib.course.files import COURSE_FOLDER
+from tests.browser.lab import chromium
+
+pytestmark = pytest.mark.slow
+LESSONS = sorted(path.stem for path in COURSE_FOLDER.glob("notebooks/*.ipynb"))
+BAD_FORMULAS = """() => MathJax.Hub.getAllJax()
+    .filter((jax) => /<merror|mathcolor="red"/.test(jax.root.toMathML("")))
+    .map((jax) => jax.originalText)"""
+SPILLS = """() => slides.flatMap((slide, index) => {
+    show(index);
+    slide.querySelectorAll("details:not(.collapsed)").forEach((answer) => (answer.open = true));
+    const box = slide.children[1].getBoundingClientRect();
+    return box.bottom > slide.lastChild.getBoundingClientRect().top ? [index + 1] : [];
+})"""
+
+
+@pytest.fixture(scope="module")
+def visit():
+    def visit(path):
+        page.goto(path.as_uri())
+        page.evaluate("new Promise((done) => MathJax.Hub.Register.StartupHook('End', done))")
+        assert not [url for url in failed if url != "about:blank"]  # MathJax's probe for fonts
+        return page
+
+    with chromium() as browser:
+        page, failed = browser.new_page(offline=True), []
+        page.on("requestfailed", lambda request: failed.append(request.url))
+        page.on("pageerror", failed.append)
+        yield visit
+
+
+@pytest.fixture(scope="module")
+def decks(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("slides")
+    assert main(["slides", "--out", str(folder)]) == 0
+    return folder
+
+
+def test_every_page_shows_its_formulas_and_pictures(visit, tmp_path):
+    assert main(["site", "--out", str(tmp_path)]) == 0
+    formulas = 0
+    for path in sorted(tmp_path.rglob("*.html")):
+        page = visit(path)
+        written = page.locator("script[type^='math/tex']").count()
+        assert page.locator("span.MathJax").count() == written, path.name
+        assert not page.evaluate(BAD_FORMULAS), path.name
+        assert page.evaluate("[...document.images].every((image) => image.naturalWidth)"), path.name
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path.name
+        formulas += written
+    assert formulas > 100
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_keys_turn_the_slides_and_none_overflows(visit, decks, lesson):
+    page = visit(decks / f"{lesson}.html")
+    page.wait_for_url("**#1")
+    for key in "ArrowRight", "Space", "ArrowLeft":
+        page.keyboard.press(key)
+    assert " 2 / " in page.locator("section:visible > footer").inner_text()
+    assert page.evaluate(SPILLS) == []
