@@ -50,7 +50,8 @@ def read_page(name: str, content: bytes) -> tuple[str, BeautifulSoup]:
             html = fill("cells.html", cells=nbformat.reads(content.decode(), as_version=4).cells)
     except (ValueError, nbformat.ValidationError) as error:
         raise ValueError(f"Cannot read {name}: {error}") from error
-    body, seen = BeautifulSoup(html, "html.parser"), []
+    body = BeautifulSoup(html, "html.parser")
+    seen: list[str] = []
     for heading in body.select("h1, h2, h3, h4, h5, h6"):
         # GitHub and JupyterLab name a heading differently, and a link may use either name.
         jupyter_id = heading.get_text().replace(" ", "-")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -67,17 +68,25 @@ def test_the_first_lesson_runs(installed, tmp_path):
     run(commands / "python", "-c", RUN_LESSON, cwd=tmp_path, env=variables)
 
 
+def wait_for_server(process, runtime_folder):
+    """Jupyter writes down its port a moment before it listens there."""
+    deadline = time.monotonic() + 120
+    while True:
+        try:
+            server = json.loads(Path(runtime_folder, f"jpserver-{process.pid}.json").read_text())
+            socket.create_connection(("127.0.0.1", server["port"])).close()
+            return server
+        except (OSError, ValueError):
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.2)
+
+
 def test_jupyter_opens_on_the_first_lesson(installed, tmp_path):
     commands, variables = installed
     command = [commands / "rdtc", "lab", "--jupyter", "--no-browser", "--allow-root", "--port=0"]
     process = subprocess.Popen(command, cwd=tmp_path, env=variables)
     try:
-        record = Path(variables["JUPYTER_RUNTIME_DIR"], f"jpserver-{process.pid}.json")
-        deadline = time.monotonic() + 120
-        while not (record.exists() and record.stat().st_size):
-            assert process.poll() is None and time.monotonic() < deadline
-            time.sleep(0.2)
-        server = json.loads(record.read_text())
+        server = wait_for_server(process, variables["JUPYTER_RUNTIME_DIR"])
         assert server["hostname"] == "127.0.0.1"
 
         def get(path):
