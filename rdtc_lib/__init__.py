@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rdtc_lib.classic.forest import ForestClassifier, ForestRegressor
     from rdtc_lib.datasets.tables import read_table
     from rdtc_lib.neural.classifier import RDTCClassifier
+    from rdtc_lib.neural.soft_tree import SoftTreeClassifier
 
 __all__ = [
     "BoostingClassifier",
@@ -22,6 +23,7 @@ __all__ = [
     "ForestRegressor",
     "Path",
     "RDTCClassifier",
+    "SoftTreeClassifier",
     "Step",
     "Tree",
     "read_table",
@@ -36,6 +38,7 @@ _HOMES = {
     "ForestClassifier": "classic.forest",
     "ForestRegressor": "classic.forest",
     "RDTCClassifier": "neural.classifier",
+    "SoftTreeClassifier": "neural.soft_tree",
     "read_table": "datasets.tables",
 }
 

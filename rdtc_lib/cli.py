@@ -4,30 +4,51 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from pkgutil import resolve_name
+
+from rdtc_lib.course.commands import add_commands
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="rdtc", description="Train an RDTC and ask it why.")
-    commands = parser.add_subparsers(dest="command", required=True)
+    parser = argparse.ArgumentParser(
+        prog="rdtc", description="A course on learning decision trees."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    add_commands(commands)
 
     train = commands.add_parser("train", help="train on images and save the model")
-    train.add_argument("data", help="drawn-birds, CUB's folder, or a folder of class folders")
+    train.add_argument("data", help="a folder, or drawn-birds, fashion, cifar10, cub or awa2")
     train.add_argument("--out", type=Path, required=True, metavar="RUN", help="a new folder")
+    train.add_argument("--attributes", type=Path, metavar="SHEET", help="classes by attributes")
     train.add_argument("--backbone", help="'small-cnn' or a timm model (default: DINOv2 ViT-S/14)")
     train.add_argument("--size", type=int, help="pixels a side (default: 224; small-cnn: 64)")
-    train.add_argument("--fine-tune", action="store_true", help="train a pretrained backbone too")
+    weights = train.add_mutually_exclusive_group()
+    weights.add_argument("--fine-tune", action="store_true", help="train a pretrained backbone too")
+    weights.add_argument("--from-scratch", action="store_true", help="start from random weights")
+    train.add_argument("--augment", action=argparse.BooleanOptionalAction, help="crop and mirror")
+    train.add_argument("--baseline", action="store_true", help="train a softmax head to compare")
     train.add_argument("--recipe", choices=["tuned", "paper"], default="tuned")
     train.add_argument("--loss", choices=["full", "leaf"], default="full")
     train.add_argument("--max-steps", type=int, metavar="T", help="the most questions to ask")
     train.add_argument("--attribute-weight", type=float, metavar="LAMBDA", help="0: unnamed")
     train.add_argument("--updates", type=int, help="the number of batches to train on")
+    train.add_argument("--batch-size", type=int, help="over all processes together")
     train.add_argument("--seed", type=int, default=0)
+    train.add_argument("--checkpoint-seconds", type=float, default=30.0, metavar="S")
+    train.set_defaults(handler="rdtc_lib.runs:train")
 
     explain = commands.add_parser("explain", help="print the questions, answers and class")
     explain.add_argument("run", type=Path, help="a folder that `rdtc train` wrote")
     explain.add_argument("images", type=Path, nargs="+", metavar="image")
+    explain.set_defaults(handler="rdtc_lib.runs:explain")
 
-    for command in (train, explain):
+    reproduce = commands.add_parser("reproduce", help="make the recorded results that are missing")
+    reproduce.add_argument("names", nargs="*", help="ablations, hierarchy, benchmarks, models, gpu")
+    reproduce.add_argument("--data", action="append", default=[], metavar="NAME[=FOLDER]")
+    reproduce.add_argument("--out", type=Path, metavar="FOLDER", help="(default: data/results)")
+    reproduce.set_defaults(handler="rdtc_lib.experiments.reproduce:reproduce")
+
+    for command in (train, explain, reproduce):
         command.add_argument("--device", default="auto", help="auto, cuda, mps or cpu")
     return parser
 
@@ -35,9 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = vars(build_parser().parse_args(arguments))
     try:
-        from rdtc_lib import commands  # loads torch, which --help should not wait for
-
-        getattr(commands, options.pop("command"))(**options)
+        resolve_name(options.pop("handler"))(**options)  # imported late: --help needs no torch
     except (ValueError, OSError, FloatingPointError) as error:
         print(f"rdtc: {error}", file=sys.stderr)
         return 1

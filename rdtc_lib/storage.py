@@ -32,6 +32,12 @@ def read_document(path: str | os.PathLike[str], kind: str, version: int) -> dict
         document = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is damaged, or is not JSON: {error}") from error
+    return check_document(document, path, kind, version)
+
+
+def check_document(
+    document: Any, path: str | os.PathLike[str], kind: str, version: int
+) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != kind:
         raise ValueError(f"{path} is not an {kind} file.")
     found = document.get("version")

@@ -48,7 +48,7 @@ def test_a_folder_of_other_things_is_left_alone(train, tmp_path, capsys):
     assert (tmp_path / "run" / "tree.json").read_text() == "mine"
 
 
-@pytest.mark.parametrize("moment", ["commands.fit_rdtc", "neural.model_files.write_document"])
+@pytest.mark.parametrize("moment", ["runs.fit_rdtc", "neural.model_files.write_document"])
 def test_an_interrupted_run_can_be_run_again(train, tmp_path, monkeypatch, moment):
     def interrupt(*_, **__):
         raise KeyboardInterrupt

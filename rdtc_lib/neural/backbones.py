@@ -1,16 +1,23 @@
 """The CNN of Algorithm 1: from (n, height, width, 3) bytes to feature vectors."""
 
+from contextlib import nullcontext
 from typing import Any
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from rdtc_lib.datasets.builtin import DATA_FOLDER
+from rdtc_lib.neural import devices
+
 SMALL_CNN = "small-cnn"
+BIRD_CNN = "bird-cnn"  # the small CNN, trained to name drawn birds that no lesson uses
+BIRD_CNN_WEIGHTS = DATA_FOLDER / "models" / "bird-cnn.safetensors"
 DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 
 
 class Backbone(nn.Module):
-    """`"small-cnn"` or any timm model, with the pixel scaling that its weights expect."""
+    """`"small-cnn"`, `"bird-cnn"` or any timm model, with the pixel scaling that its weights expect."""
 
     mean: Tensor
     std: Tensor
@@ -18,8 +25,10 @@ class Backbone(nn.Module):
     def __init__(self, name: str = SMALL_CNN, size: int = 64, pretrained: bool = True) -> None:
         super().__init__()
         config: dict[str, Any]
-        if name == SMALL_CNN:
+        if name in (SMALL_CNN, BIRD_CNN):
             self.network, config = small_cnn(), {"mean": [0.5] * 3, "std": [0.25] * 3}
+            if name == BIRD_CNN and pretrained:
+                self.network.load_state_dict(safetensors.torch.load_file(BIRD_CNN_WEIGHTS))
         else:
             self.network, config = _timm_model(name, size, pretrained)
             # With its tag, the name means the same weights in every release of timm.
@@ -39,7 +48,11 @@ class Backbone(nn.Module):
 
     def patches(self, images: Tensor) -> Tensor:
         """(n, patches, d). A timm model pools for itself, so its one patch is the whole image."""
-        features = self.network((images.permute(0, 3, 1, 2) - self.mean) / self.std)
+        pixels = (images.permute(0, 3, 1, 2) - self.mean) / self.std
+        # Only the backbone is in 16 bits. The game stays in 32, so its choices stay one-hot.
+        half = devices.half_type(images.device)
+        with torch.autocast(images.device.type, half) if half else nullcontext():
+            features = self.network(pixels).float()
         return features.reshape(*features.shape[:2], -1).transpose(1, 2)
 
 

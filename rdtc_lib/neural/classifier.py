@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rdtc_lib.neural.fitting import fit_rdtc
 from rdtc_lib.neural.inputs import check_features
 from rdtc_lib.neural.settings import Recipe
-from rdtc_lib.neural.trained import fit_rdtc
 from rdtc_lib.path import Path
 
 

@@ -25,7 +25,7 @@ def check_features(X: Any, n_features: int | None = None) -> NDArray[np.float32]
         row, column = np.argwhere(~np.isfinite(X))[0]
         raise ValueError(
             f"X contains NaN or infinity, first in row {row}, column {column}. "
-            "RDTC needs every feature: fill the gaps or drop those rows."
+            "A network needs every feature: fill the gaps or drop those rows."
         )
     if n_features not in (None, X.shape[1]):
         raise ValueError(f"X has {X.shape[1]} features, but the model reads {n_features}.")

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 
+from rdtc_lib.datasets.builtin import DATA_FOLDER
 from rdtc_lib.neural.backbones import Backbone
-from rdtc_lib.neural.devices import choose_device
+from rdtc_lib.neural.devices import choose_device, move
 from rdtc_lib.neural.network import RDTC
-from rdtc_lib.neural.settings import Recipe, Settings
+from rdtc_lib.neural.settings import Settings
 from rdtc_lib.neural.trained import TrainedRDTC
 from rdtc_lib.neural.training import seeded
 from rdtc_lib.storage import read_document, write_atomically, write_document
 from rdtc_lib.tree import Tree
 
-FORMAT, VERSION = "rdtc-model", 1
+FORMAT, VERSION = "rdtc-model", 2
 MODEL, WEIGHTS, TREE = "model.json", "weights.safetensors", "tree.json"
+BIRD_MODEL = DATA_FOLDER / "models" / "cub100"
 
 
 def save_model(model: TrainedRDTC, folder: str | os.PathLike[str]) -> None:
@@ -53,7 +55,7 @@ def load_model(folder: str | os.PathLike[str], device: str = "auto") -> TrainedR
     try:
         if _digest(folder / WEIGHTS) != saved["weights_sha256"]:
             raise ValueError(f"{folder / WEIGHTS} is damaged, or belongs to another model.")
-        settings = Settings(**saved["settings"] | {"recipe": Recipe(**saved["settings"]["recipe"])})
+        settings = Settings.from_dict({"count_repeats": saved["version"] == 1} | saved["settings"])
         frozen, n_features, table = saved["frozen"], saved["n_features"], saved["class_attributes"]
         with seeded(settings.seed):
             backbone = saved["backbone"] and Backbone(**saved["backbone"], pretrained=frozen)
@@ -63,9 +65,17 @@ def load_model(folder: str | os.PathLike[str], device: str = "auto") -> TrainedR
         history = saved["history"]
     except (KeyError, TypeError, RuntimeError) as error:
         raise ValueError(f"{folder / MODEL} is damaged: {error!r}") from error
-    network.to(choose_device(device)).eval()
+    move(network.eval(), choose_device(device))
     table = None if table is None else np.array(table, dtype=bool)
     return TrainedRDTC(network, tree, n_features, history, table, backbone if frozen else None)
+
+
+def load_bird_model(device: str = "auto") -> TrainedRDTC:
+    """The shipped aRDTC for 100 real bird species (lesson 13). Its backbone downloads once.
+
+    It is for non-commercial research and education only, as CUB is.
+    """
+    return load_model(BIRD_MODEL, device)
 
 
 def _digest(path: Path) -> str:

@@ -45,28 +45,37 @@ class SquaredReLU(nn.Module):
         return x.relu().square()
 
 
-class Observer(nn.Module):
-    """z = CNN(x), then a logit for each question. Without a backbone, x is already z."""
+class FeatureReader(nn.Module):
+    """z = CNN(x), standardised. Without a backbone, x is already z."""
 
     def __init__(self, source: int | Backbone, settings: Settings) -> None:
         super().__init__()
-        recipe, width = settings.recipe, settings.observer_width
-        self.noise = settings.noise if recipe.feature_noise else 0.0
+        self.noise = settings.noise if settings.recipe.feature_noise else 0.0
         self.backbone = source if isinstance(source, Backbone) else None
-        n_features = source.n_features if isinstance(source, Backbone) else source
+        self.n_features = source.n_features if isinstance(source, Backbone) else source
         # A backbone's features drift as it learns, so they are standardised batch by batch.
-        self.scale = nn.BatchNorm1d(n_features) if self.backbone else Standardise(n_features)
-        self.attribute_mlp = nn.Sequential(
-            nn.Linear(n_features, width),
-            SquaredReLU() if recipe.squared_units else nn.ReLU(),
-            nn.Linear(width, settings.n_questions),
-        )
+        self.scale = (nn.BatchNorm1d if self.backbone else Standardise)(self.n_features)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def features(self, x: Tensor) -> Tensor:
         z = self.scale(self.backbone(x) if self.backbone else x)
         if self.training and self.noise and isinstance(self.scale, Standardise):
             z = z + (self.noise * self.scale.spread).clamp_max(LARGEST_BLUR) * torch.randn_like(z)
-        return self.attribute_mlp(z)
+        return z
+
+
+class Observer(FeatureReader):
+    """A logit for each question."""
+
+    def __init__(self, source: int | Backbone, settings: Settings) -> None:
+        super().__init__(source, settings)
+        self.attribute_mlp = nn.Sequential(
+            nn.Linear(self.n_features, settings.observer_width),
+            SquaredReLU() if settings.recipe.squared_units else nn.ReLU(),
+            nn.Linear(settings.observer_width, settings.n_questions),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.attribute_mlp(self.features(x))
 
 
 class LocalObserver(nn.Module):

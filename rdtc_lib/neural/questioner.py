@@ -48,8 +48,7 @@ class Questioner(nn.Module):
         state, rounds = self.start(len(answers)), []
         for _ in range(self.settings.steps):
             scores, question = self.ask(state)
-            answer = (question * answers).sum(-1, keepdim=True)
-            state = self.hear(state, question, answer)
+            state = self.hear(state, question, answers)
             rounds.append((scores, question, state.memory))
         scores, questions, memories = (torch.stack(part, 1) for part in zip(*rounds, strict=True))
         # A guess feeds nothing back, so all T are made at once.
@@ -69,10 +68,15 @@ class Questioner(nn.Module):
             return scores, gumbel_choice(scores, self.log_temperature.exp())
         return scores, one_hot_max(scores)
 
-    def hear(self, state: State, question: Tensor, answer: Tensor) -> State:
-        """M ← M ⊕ (c, d), then h ← LSTM(h, M, c, d)."""
-        heard = torch.cat([question * answer, question * (1 - answer)], -1)
-        memory = state.memory + heard
+    def hear(self, state: State, question: Tensor, answers: Tensor) -> State:
+        """d = â[c] and M ← M ⊕ (c, d), then h ← LSTM(h, M, c, d).
+
+        Going forward, the one-hot question lets a single answer through. Going backward, each
+        question that was not asked is judged by the answer that it would have got.
+        """
+        heard = torch.cat([question * answers, question * (1 - answers)], -1)
+        is_open = self.settings.count_repeats or state.memory == 0  # a slot is filled only once
+        memory = state.memory + heard * is_open
         news = torch.cat([self.norm(self.read(memory)), self.norm(self.read(heard))], -1)
         hidden, cell = self.lstm(news, (state.hidden, state.cell))
         return State(hidden, cell, memory)

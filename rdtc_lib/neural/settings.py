@@ -57,6 +57,7 @@ RECIPES = {
     ),
 }
 DEFAULT_ATTRIBUTE_WEIGHT = 0.2
+FINE_TUNING_PASSES, FROM_SCRATCH_PASSES = 10, 60
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Settings:
     weight_decay: float
     ccp_alpha: float
     seed: int
+    augment: bool = False
+    count_repeats: bool = False  # how the memory of a version 1 model works
 
     def __post_init__(self) -> None:
         if not isinstance(self.recipe, Recipe):
@@ -99,6 +102,11 @@ class Settings:
                 raise ValueError(f"{field.name} must be a number from 0, not {value!r}.")
         if self.attribute_weight > 1:
             raise ValueError(f"attribute_weight must be at most 1, not {self.attribute_weight}.")
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Settings":
+        """The reverse of `dataclasses.asdict`."""
+        return cls(**saved | {"recipe": Recipe(**saved["recipe"])})
 
     @classmethod
     def for_data(
@@ -138,13 +146,18 @@ class Settings:
             "seed": 0,
         }
         if not isinstance(source, Backbone):
+            if chosen.get("augment"):
+                raise ValueError("augment needs a backbone that is trained, not a frozen one.")
             defaults["noise"] = 0.8 * (source * n_classes / n_rows) ** 0.25
         elif source.name == SMALL_CNN:
             defaults |= {"learning_rate": 5e-2, "backbone_learning_rate": 5e-2}
             defaults |= {"weight_decay": 0.03, "batch_size": 32, "updates": max(600, n_rows // 3)}
         else:
             defaults |= {"backbone_learning_rate": 1e-4 if source.pretrained else 2e-3}
-            defaults |= {"weight_decay": 0.05, "batch_size": 64}
+            defaults |= {"weight_decay": 0.05, "batch_size": 64, "augment": True}
+            passes = FINE_TUNING_PASSES if source.pretrained else FROM_SCRATCH_PASSES
+            batch_size = chosen.get("batch_size") or 64
+            defaults["updates"] = max(300, round(180 * bits), passes * n_rows // batch_size)
         if weight:
             chosen["n_questions"] = n_attributes
         return cls(**defaults | chosen)

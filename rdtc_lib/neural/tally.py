@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from rdtc_lib.neural.processes import total
+
 PSEUDO_COUNT = 0.05
 RAREST = 1e-4  # no one answer can rule a class out for good
 
@@ -21,9 +23,10 @@ class Tally(nn.Module):
     @torch.no_grad()
     def count(self, answers: Tensor, labels: Tensor, keep: float) -> None:
         """Add a batch. Earlier counts shrink by `keep`, since the observer is still changing."""
-        members = nn.functional.one_hot(labels, len(self.prior)).T.to(self.yes.dtype)
-        self.yes = keep * self.yes + members @ answers.to(self.yes.dtype)
-        self.seen = keep * self.seen + members.sum(1, keepdim=True)
+        classes = torch.arange(len(self.prior), device=labels.device)
+        members = (classes[:, None] == labels).to(self.yes.dtype)
+        self.yes.mul_(keep).add_(total(members @ answers.to(self.yes.dtype)))
+        self.seen.mul_(keep).add_(total(members.sum(1, keepdim=True)))
 
     @property
     def yes_rate(self) -> Tensor:

@@ -1,8 +1,6 @@
-"""An RDTC from start to finish: train it, distil it, and ask it about new inputs."""
+"""Trained models, and what can be asked of them."""
 
 import os
-from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,21 +9,11 @@ import torch
 from numpy.typing import NDArray
 
 from rdtc_lib.neural.backbones import Backbone
-from rdtc_lib.neural.devices import choose_device
-from rdtc_lib.neural.distilling import distil
+from rdtc_lib.neural.baseline import SoftmaxNetwork
 from rdtc_lib.neural.feature_cache import extract_features
-from rdtc_lib.neural.inputs import (
-    Inputs,
-    check_attributes,
-    check_features,
-    check_images,
-    check_labels,
-    positions_of,
-)
+from rdtc_lib.neural.inputs import Inputs, check_features, check_images, positions_of
 from rdtc_lib.neural.network import RDTC
-from rdtc_lib.neural.running import observe, staged_guesses
-from rdtc_lib.neural.settings import Settings
-from rdtc_lib.neural.training import seeded, train
+from rdtc_lib.neural.running import final_guesses, observe, play, staged_guesses
 from rdtc_lib.path import Path
 from rdtc_lib.tree import Tree
 
@@ -66,11 +54,11 @@ class TrainedRDTC:
 
     def evaluate(self, inputs: Any, labels: Any) -> dict[str, float]:
         """The figures that docs/results.md defines, on held-out inputs."""
-        inputs = self._prepare(inputs)
-        truth = positions_of(labels, self.classes, len(inputs))
-        paths = self.tree.explain(observe(self.network, inputs))
+        answers = self.observe(inputs)
+        truth = positions_of(labels, self.classes, len(answers))
+        paths = self.tree.explain(answers)
         figures = {
-            "network accuracy": np.mean(staged_guesses(self.network, inputs)[:, -1] == truth),
+            "network accuracy": np.mean(play(self.network, answers > 0.5)[:, -1] == truth),
             "tree accuracy": np.mean([path.prediction for path in paths] == self.classes[truth]),
             "nodes": self.tree.n_nodes,
             "questions": np.mean([len(path.steps) for path in paths]),
@@ -102,67 +90,39 @@ class TrainedRDTC:
         return f"TrainedRDTC(classes={len(self.classes)}, tree={self.tree})"
 
     def _prepare(self, inputs: Any) -> Inputs:
-        if self.backbone is None:
-            return check_features(inputs, self.n_features)
-        images = check_images(inputs, self.backbone.size)
-        if self.frozen_backbone is None:
-            return images
-        return extract_features(self.frozen_backbone, images, self.network.log_temperature.device)
+        source, device = self.backbone or self.n_features, self.network.log_temperature.device
+        return prepare(inputs, source, self.frozen_backbone, device)
 
 
-def fit_rdtc(
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainedSoftmax:
+    """The baseline. It can say what, but not why."""
+
+    network: SoftmaxNetwork
+    classes: NDArray[Any]
+    history: list[dict[str, float]]
+    frozen_backbone: Backbone | None = None
+
+    def predict(self, inputs: Any) -> NDArray[Any]:
+        source = self.network.backbone or self.network.n_features
+        rows = prepare(inputs, source, self.frozen_backbone, self.network.head.weight.device)
+        return self.classes[final_guesses(self.network, rows)]
+
+    def score(self, inputs: Any, labels: Any) -> float:
+        truth = positions_of(labels, self.classes, len(inputs))
+        return float(np.mean(self.predict(inputs) == self.classes[truth]))
+
+
+def prepare(
     inputs: Any,
-    labels: Any,
-    class_attributes: Any = None,
-    attribute_names: Sequence[str] | None = None,
-    *,
-    backbone: str | Backbone | None = None,
-    fine_tune: bool = False,
-    validation: tuple[Any, Any] | None = None,
-    device: str | torch.device = "auto",
+    source: int | Backbone,
+    frozen: Backbone | None,
+    device: torch.device,
     progress: bool = True,
-    seed: int = 0,
-    **chosen: Any,
-) -> TrainedRDTC:
-    """Train an RDTC and distil its pruned tree (lesson 00).
-
-    `inputs` are feature vectors or, with a `backbone`, images. A pretrained backbone stays frozen
-    unless `fine_tune` is set; any other is trained end to end. `class_attributes` has a row for
-    each class, in sorted order, and gives the questions names. `chosen` are fields of `Settings`.
-    """
-    device = choose_device(device)
-    inputs = check_images(inputs) if backbone else check_features(inputs)
-    classes, positions = check_labels(labels, len(inputs))
-    table, questions = None, list[str]()
-    if class_attributes is not None and chosen.get("attribute_weight") != 0:
-        table, questions = check_attributes(class_attributes, attribute_names, classes)
-    elif attribute_names is not None and class_attributes is None:
-        raise ValueError("attribute_names needs class_attributes.")
-
-    with seeded(seed):
-        if isinstance(backbone, str):
-            backbone = Backbone(backbone, size=inputs.shape[1])
-        backbone = deepcopy(backbone)  # the caller's may serve another model
-        frozen = backbone if backbone and backbone.pretrained and not fine_tune else None
-        n_features = backbone.n_features if backbone else inputs.shape[1]
-        source = backbone if backbone and not frozen else n_features
-        class_sizes = np.bincount(positions).tolist()
-        settings = Settings.for_data(source, class_sizes, len(questions), seed=seed, **chosen)
-        network = RDTC(source, len(classes), settings)
-
-    def prepare(inputs: Any) -> Inputs:
-        if not backbone:
-            return check_features(inputs, n_features)
-        images = check_images(inputs, backbone.size)
-        return extract_features(frozen, images, device, progress) if frozen else images
-
-    if validation:
-        held_out, held_out_labels = validation
-        truth = positions_of(held_out_labels, classes, len(held_out))
-        validation = prepare(held_out), truth
-    inputs = prepare(inputs)
-    history = train(network, inputs, positions, table, validation, device, progress)
-    questions = questions or [f"Question {k}" for k in range(settings.n_questions)]
-    answers = observe(network, inputs) > 0.5
-    tree = distil(network, answers, positions, classes, questions, settings.ccp_alpha)
-    return TrainedRDTC(network, tree, n_features, history, table, frozen)
+) -> Inputs:
+    """Checked inputs as a network reads them, which is after the frozen backbone if it has one."""
+    if frozen:
+        return extract_features(frozen, check_images(inputs, frozen.size), device, progress)
+    if isinstance(source, Backbone):
+        return check_images(inputs, source.size)
+    return check_features(inputs, source)

@@ -1,142 +1,134 @@
-"""The one training loop, for features and images, named and unnamed questions, either recipe."""
+"""The one training loop: features or images, either recipe, the baseline, one process or many."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tqdm.auto import trange
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+from tqdm.auto import tqdm
 
-from rdtc_lib.neural.devices import choose_device
+from rdtc_lib.neural import processes
+from rdtc_lib.neural.baseline import SoftmaxNetwork
+from rdtc_lib.neural.batches import training_batches
+from rdtc_lib.neural.checkpoints import Checkpoint, Progress
+from rdtc_lib.neural.devices import choose_device, move
 from rdtc_lib.neural.inputs import Inputs
 from rdtc_lib.neural.loss import rdtc_loss
 from rdtc_lib.neural.network import RDTC
 from rdtc_lib.neural.observer import Standardise
-from rdtc_lib.neural.running import staged_guesses
+from rdtc_lib.neural.optimisers import Optimisers
+from rdtc_lib.neural.running import final_guesses
 
 REPORTS = 10
-QUESTIONER_LEARNING_RATE, QUESTIONER_WEIGHT_DECAY = 1e-2, 0.01
-WARM_UP_SHARE = 0.2
-SHORTEST_CYCLE = 10  # OneCycleLR divides by zero if its warm-up is a single update
 TALLY_SHARE = 1 / 15  # the tally remembers about this much of the run
+
+Validation = tuple[Inputs, NDArray[np.intp]]
+
+
+class Objective(nn.Module):
+    """From a batch to its loss."""
+
+    attributes: Tensor | None
+
+    def __init__(self, network: RDTC | SoftmaxNetwork, table: NDArray[np.bool_] | None) -> None:
+        super().__init__()
+        if network.settings.attribute_weight and table is None:
+            raise ValueError("attribute_weight above 0 needs class_attributes.")
+        self.network = network
+        self.keep = math.exp(-1 / (TALLY_SHARE * network.settings.updates))
+        self.register_buffer("attributes", None if table is None else torch.tensor(table).float())
+
+    def forward(self, x: Tensor, labels: Tensor, play: bool) -> Tensor:
+        if isinstance(self.network, SoftmaxNetwork):
+            return nn.functional.cross_entropy(self.network(x), labels)
+        logits, game = self.network(x, play)
+        self.network.questioner.tally.count(logits > 0, labels, self.keep)
+        return rdtc_loss(self.network, logits, game, labels, self.attributes)
 
 
 def train(
-    network: RDTC,
+    network: RDTC | SoftmaxNetwork,
     inputs: Inputs,
     labels: NDArray[np.intp],
     class_attributes: NDArray[np.bool_] | None = None,
-    validation: tuple[Inputs, NDArray[np.intp]] | None = None,
+    validation: Validation | None = None,
     device: str | torch.device = "auto",
     progress: bool = True,
+    checkpoint: Checkpoint | None = None,
 ) -> list[dict[str, float]]:
-    """Train `network` in place as its settings say (lesson 08). Labels are numbered from 0.
+    """Train `network` in place as its settings say (lessons 08 and 12). Labels count from 0.
 
     Returns the mean loss, and the validation accuracy, over each tenth of the run.
     """
-    settings, tally, device = network.settings, network.questioner.tally, choose_device(device)
-    if settings.attribute_weight and class_attributes is None:
-        raise ValueError("attribute_weight above 0 needs class_attributes.")
-    for module in network.cpu().modules():
-        if isinstance(module, Standardise):
-            module.fit(torch.as_tensor(inputs), torch.as_tensor(labels))
-    tally.prior.copy_(torch.tensor(np.bincount(labels, minlength=len(tally.prior)) / len(labels)))
-    network.to(device)
-    attributes = None
-    if class_attributes is not None:
-        attributes = torch.tensor(class_attributes, dtype=torch.float32, device=device)
-    first_game = int(settings.recipe.head_start * settings.updates)
-    observer_step, questioner_step = _optimisers(network, n_games=settings.updates - first_game)
-    batches = _batches(len(labels), settings.batch_size, np.random.default_rng(settings.seed))
-    keep = math.exp(-1 / (TALLY_SHARE * settings.updates))
+    settings, device = network.settings, choose_device(device)
+    objective = Objective(network, class_attributes)
+    _measure_data(network.cpu(), inputs, labels)
+    move(objective.train(), device)
+    optimisers = Optimisers(network, device)
 
-    history, losses = [], []
-    network.train()
-    with (
-        seeded(settings.seed),
-        trange(settings.updates, desc="Training", disable=not progress) as bar,
-    ):
-        for update, rows in zip(bar, batches, strict=False):
-            x, y = (torch.as_tensor(part[rows]).to(device) for part in (inputs, labels))
-            logits, game = network(x, play=update >= first_game)
-            tally.count(logits > 0, y, keep)
-            loss = rdtc_loss(network, logits, game, y, attributes)
-            network.zero_grad()
-            if loss.requires_grad:
-                loss.backward()
-            observer_step()
-            if game is not None:
-                torch.nn.utils.clip_grad_norm_(network.questioner.parameters(), 1.0)
-                questioner_step()
+    with seeded(settings.seed + processes.rank):
+        run = checkpoint.restore(optimisers, device) if checkpoint else Progress()
+        batches = training_batches(inputs, labels, settings, device, start=run.update)
+        hidden = not progress or processes.rank > 0
+        bar = tqdm(batches, "Training", settings.updates, initial=run.update, disable=hidden)
+        shared = None
+        for x, y in bar:
+            play = run.update >= optimisers.first_game
+            if shared is None or run.update == optimisers.first_game:
+                shared = _across_processes(objective)
+            loss = shared(x, y, play)
+            optimisers.step(loss, play)
 
-            losses.append(loss.detach())
-            if (settings.updates - 1 - update) % math.ceil(settings.updates / REPORTS) == 0:
-                history.append({"update": update + 1, **_report(network, losses, validation)})
-                bar.set_postfix({name: f"{v:.3f}" for name, v in list(history[-1].items())[1:]})
-                losses = []
-                network.train()
+            run.update += 1
+            run.losses.append(loss.detach())
+            if (settings.updates - run.update) % math.ceil(settings.updates / REPORTS) == 0:
+                bar.set_postfix(_report(network, run, validation))
+            if checkpoint and (checkpoint.is_due() or run.update == settings.updates):
+                checkpoint.save(optimisers, run, device)
     network.eval()
-    return history
+    return run.history
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Seed torch for a while, and then give the caller's random stream back."""
-    with torch.random.fork_rng(range(torch.cuda.device_count())):
+    with torch.random.fork_rng([torch.cuda.current_device()] if torch.cuda.is_available() else []):
         torch.manual_seed(seed)
         yield
 
 
-def _batches(n_rows: int, batch_size: int, rng: np.random.Generator) -> Iterator[NDArray[np.intp]]:
-    """Shuffled passes without end. Leftover rows are shared out, so no batch is a single row."""
-    while True:
-        yield from np.array_split(rng.permutation(n_rows), max(1, n_rows // batch_size))
+def _measure_data(network: nn.Module, inputs: Inputs, labels: NDArray[np.intp]) -> None:
+    for module in network.modules():
+        if isinstance(module, Standardise):
+            module.fit(torch.as_tensor(inputs), torch.as_tensor(labels))
+    if isinstance(network, RDTC):
+        prior = network.questioner.tally.prior
+        prior.copy_(torch.tensor(np.bincount(labels, minlength=len(prior)) / len(labels)))
 
 
-def _optimisers(network: RDTC, n_games: int) -> tuple[Callable[[], None], Callable[[], None]]:
-    """A function that updates the observer, and one that updates the questioner."""
-    settings, observer = network.settings, dict(network.observer.named_parameters())
-    backbone = [p for name, p in observer.items() if name.startswith("backbone")]
-    head = [p for name, p in observer.items() if not name.startswith("backbone")]
-    seeing = [(backbone, settings.backbone_learning_rate), (head, settings.learning_rate)]
-    asking = [
-        ([*network.questioner.parameters(), network.log_temperature], QUESTIONER_LEARNING_RATE)
-    ]
-    return (
-        _one_cycle(seeing, settings.weight_decay, settings.updates),
-        _one_cycle(asking, QUESTIONER_WEIGHT_DECAY, n_games),
-    )
-
-
-def _one_cycle(
-    groups: list[tuple[list[Any], float]], weight_decay: float, length: int
-) -> Callable[[], None]:
-    """AdamW, with each group's learning rate rising to its peak and falling back."""
-    optimiser = torch.optim.AdamW(
-        [{"params": group} for group, _ in groups], weight_decay=weight_decay, fused=True
-    )
-    peaks = [peak for _, peak in groups]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, peaks, max(length, SHORTEST_CYCLE), pct_start=WARM_UP_SHARE
-    )
-
-    def step() -> None:
-        optimiser.step()
-        schedule.step()
-
-    return step
+def _across_processes(objective: Objective) -> nn.Module:
+    """Averages the gradients. It learns once which weights have one, so games need a new one."""
+    if processes.count == 1:
+        return objective
+    return DistributedDataParallel(objective, static_graph=True)
 
 
 def _report(
-    network: RDTC, losses: list[torch.Tensor], validation: tuple[Inputs, NDArray[np.intp]] | None
-) -> dict[str, float]:
-    report = {"loss": torch.stack(losses).mean().item()}
+    network: RDTC | SoftmaxNetwork, run: Progress, validation: Validation | None
+) -> dict[str, str]:
+    """The only place where training waits for a number from the device."""
+    processes.copy_from_first(network.buffers())  # each process has its own batch statistics
+    report = {"loss": processes.total(torch.stack(run.losses).mean()).item() / processes.count}
     if not math.isfinite(report["loss"]):
         raise FloatingPointError("The loss is no longer finite. Lower the learning rate.")
     if validation:
         inputs, labels = validation
-        report["accuracy"] = float(np.mean(staged_guesses(network, inputs)[:, -1] == labels))
-    return report
+        report["accuracy"] = float(np.mean(final_guesses(network, inputs) == labels))
+        network.train()
+    run.history.append({"update": run.update, **report})
+    run.losses.clear()
+    return {name: f"{value:.3f}" for name, value in report.items()}

@@ -46,9 +46,8 @@ def transcribed_loss(network, x, y, alpha):
         for t in range(T):
             gumbel = -torch.log(-torch.log(uniform[t][i]))
             c = hard(q.question_mlp(h) + gumbel, q.log_temperature.exp())
-            d = c @ a[:, 0]
-            pair = torch.cat([c * d, c * (1 - d)])
-            memory = memory + pair
+            pair = (c[:, None] * a).T.flatten()
+            memory = torch.where(memory > 0.5, memory, memory + pair)
             h, cell = q.lstm(torch.cat([q.norm(q.read(memory)), q.norm(q.read(pair))]), (h, cell))
             class_term = -torch.log_softmax(q.class_mlp(memory), -1)[y[i]]
             k = int(c.argmax())
@@ -81,6 +80,21 @@ def test_gradients_reach_both_networks(recipe, weight):
     unreached = {name for name, gradient in found.items() if not gradient.any()}
     # The honest observer's temperature shapes only the gradient that it is spared.
     assert unreached == ({"log_temperature"} if recipe == "tuned" and weight else set())
+
+
+def test_a_question_that_was_not_asked_is_judged_by_its_own_answer():
+    questioner = build()[0].questioner
+    question = torch.eye(K).double()[[0]].requires_grad_()
+    answers = torch.tensor([[1, 0, 1, 0, 0, 1]]).double()
+    yes_slots = questioner.hear(questioner.start(1), question, answers).memory[:, :K]
+    assert torch.equal(torch.autograd.grad(yes_slots.sum(), question)[0], answers)
+
+
+@pytest.mark.parametrize(("count_repeats", "expected"), [(False, 1), (True, 2)])
+def test_asking_again_adds_nothing_except_in_a_version_1_model(count_repeats, expected):
+    questioner, first = build(count_repeats=count_repeats)[0].questioner, torch.eye(K).double()[[0]]
+    state = questioner.hear(questioner.start(1), first, first)
+    assert questioner.hear(state, first, first).memory.sum() == expected
 
 
 def test_the_attribute_term_sends_nothing_to_the_questioner():

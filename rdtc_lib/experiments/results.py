@@ -1,0 +1,132 @@
+"""A file of finished runs, which grows a run at a time. docs/reproducing.md describes it."""
+
+import os
+import platform
+import time
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rdtc_lib.datasets.builtin import DATA_FOLDER
+from rdtc_lib.features import Feature
+from rdtc_lib.storage import read_document, write_document
+from rdtc_lib.tree import LEAF, Tree
+
+FORMAT, VERSION = "rdtc-results", 1
+RESULTS_FOLDER = DATA_FOLDER / "results"
+SMALLEST_KEPT = 0.03  # of a node's likeliest class; dropping the rest keeps the files small
+
+Case = dict[str, Any]
+
+
+class Results:
+    """The runs of one experiment on one data set. Each is a `case` and the `figures` it gave."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        saved = read_document(path, FORMAT, VERSION) if self.path.exists() else None
+        if saved is not None and not {"command", "data", "runs"} <= saved.keys():
+            raise ValueError(f"{path} is damaged: it lacks its command, data or runs.")
+        self.command: str = saved["command"] if saved else ""
+        self.data: dict[str, Any] = saved["data"] if saved else {}
+        self.runs: list[dict[str, Any]] = saved["runs"] if saved else []
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each run, with its case and its figures as columns."""
+        return pd.DataFrame([run["case"] | run["figures"] for run in self.runs])
+
+    @property
+    def caption(self) -> str:
+        """Where these figures come from."""
+        seeds = ", ".join(str(seed) for seed in sorted(set(self.table["seed"])))
+        machines = "; ".join(sorted({run["machine"] for run in self.runs}))
+        return (
+            f"Recorded by `{self.command}`, with seeds {seeds}.\n{self.data['title']}: "
+            f"{len(self.data['classes'])} classes, {self.data['training images']:,} training and "
+            f"{self.data['test images']:,} test images; {self.data['prepared']}.\nOn {machines}."
+        )
+
+    def tree(self, **case: Any) -> Tree:
+        """The pruned tree of the one run whose case has these values."""
+        found = [run for run in self.runs if case.items() <= run["case"].items() and run["tree"]]
+        if len(found) != 1:
+            raise ValueError(f"{len(found)} trees in {self.path.name} match {case}, not one.")
+        return _unpack(found[0]["tree"], self.data)
+
+    def missing(self, cases: Iterable[Case]) -> list[Case]:
+        return [case for case in cases if all(run["case"] != case for run in self.runs)]
+
+    def add(
+        self, case: Case, run: Callable[[], tuple[dict[str, Any], Tree | None]], hardware: str
+    ) -> None:
+        """Do a run and write it down at once, so that an interruption loses only the next."""
+        started = time.perf_counter()
+        figures, tree = run()
+        entry = {"case": case, "figures": _rounded(figures), "tree": tree and _pack(tree)}
+        entry |= {"seconds": round(time.perf_counter() - started, 1), "machine": _machine(hardware)}
+        self.runs = Results(self.path).runs  # another command may have added some meanwhile
+        self.runs += [entry for _ in self.missing([case])]
+        body = {"command": self.command, "data": self.data, "runs": self.runs}
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        write_document(self.path, FORMAT, VERSION, body)
+
+
+def load_results(experiment: str, data: str, folder: str | Path = RESULTS_FOLDER) -> Results:
+    """What `rdtc reproduce EXPERIMENT --data DATA` recorded (lessons 09 to 12)."""
+    path = Path(folder) / f"{experiment}-{data}.json"
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"There is no {path.name}. Make it with: rdtc reproduce {experiment} --data {data}"
+        )
+    return Results(path)
+
+
+def _machine(hardware: str) -> str:
+    packages = ", ".join(f"{name} {version(name)}" for name in ("torch", "timm", "scikit-learn"))
+    return f"{hardware}, Python {platform.python_version()}, {packages}"
+
+
+def _rounded(figures: dict[str, Any]) -> dict[str, Any]:
+    return {k: v if isinstance(v, str) else np.round(v, 5).tolist() for k, v in figures.items()}
+
+
+def _pack(tree: Tree) -> dict[str, Any]:
+    kept = tree.value >= SMALLEST_KEPT * tree.value.max(1, keepdims=True)
+    return {
+        "named": tree.features[0].name != "Question 0",
+        "n_questions": len(tree.features),
+        "feature": tree.feature.tolist(),
+        "yes": tree.yes.tolist(),
+        "rows": tree.weight.astype(int).tolist(),
+        "errors": np.rint(tree.impurity * tree.weight).astype(int).tolist(),
+        "guess": [
+            {int(c): float(f"{value[c]:.3g}") for c in np.flatnonzero(keep)}
+            for value, keep in zip(tree.value, kept, strict=True)
+        ],
+    }
+
+
+def _unpack(packed: dict[str, Any], data: dict[str, Any]) -> Tree:
+    yes, rows = np.array(packed["yes"]), np.array(packed["rows"], dtype=float)
+    value = np.zeros((len(yes), len(data["classes"])))
+    for node, guess in enumerate(packed["guess"]):
+        value[node, list(map(int, guess))] = list(guess.values())
+    unnamed = [f"Question {k}" for k in range(packed["n_questions"])]
+    names = data["attributes"] if packed["named"] else unnamed
+    return Tree(
+        features=tuple(Feature(name, "answer") for name in names),
+        classes=np.array(data["classes"]),
+        feature=np.array(packed["feature"]),
+        yes=yes,
+        no=np.where(yes == LEAF, LEAF, yes + 1),
+        threshold=np.full(len(yes), 0.5),
+        missing_yes=np.zeros(len(yes), dtype=bool),
+        value=value / value.sum(1, keepdims=True),
+        weight=rows,
+        impurity=np.array(packed["errors"]) / np.maximum(rows, 1),
+    )

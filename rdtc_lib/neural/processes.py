@@ -1,0 +1,70 @@
+"""The processes that torchrun starts (lesson 12). Outside `together()` there is just one."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from numpy.typing import NDArray
+
+PATIENCE = timedelta(hours=12)  # the others wait while one process downloads a data set
+
+rank, count = 0, 1
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Under torchrun, share the work of this block. Every process must make the same calls."""
+    global rank, count
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1 or count > 1:
+        yield
+        return
+    if torch.cuda.is_available():
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    on_cards = torch.cuda.is_available() and dist.is_nccl_available()
+    dist.init_process_group("cpu:gloo,cuda:nccl" if on_cards else "gloo", timeout=PATIENCE)
+    rank, count = dist.get_rank(), dist.get_world_size()
+    try:
+        yield
+    finally:
+        rank, count = 0, 1
+        dist.destroy_process_group()
+
+
+def gather(value: Any) -> list[Any]:
+    """Each process's `value`, in order of rank. None goes on until all have got here."""
+    values = [value] * count
+    if count > 1:
+        dist.all_gather_object(values, value)
+    return values
+
+
+def total(tensor: torch.Tensor) -> torch.Tensor:
+    """Sums `tensor` over the processes, in place."""
+    if count > 1:
+        dist.all_reduce(tensor)
+    return tensor
+
+
+def copy_from_first(tensors: Iterator[torch.Tensor]) -> None:
+    if count > 1:
+        for tensor in tensors:
+            dist.broadcast(tensor, 0)
+
+
+def first_then_others(work: Callable[[], Any]) -> Any:
+    """For work that may download: each machine's first process fetches, and the rest find it."""
+    goes_first = int(os.environ.get("LOCAL_RANK", 0)) == 0
+    result = work() if goes_first else None
+    gather(None)
+    return result if goes_first else work()
+
+
+def share_rows(n_rows: int, work: Callable[[NDArray[np.intp]], NDArray[Any]]) -> NDArray[Any]:
+    """`work` on all the rows, each row going to exactly one process."""
+    parts = gather(work(np.array_split(np.arange(n_rows), count)[rank]))
+    return np.concatenate(parts) if count > 1 else parts[0]

@@ -1,0 +1,179 @@
+"""A run folder: what `rdtc train` makes and resumes, and `rdtc explain` reads (lesson 12)."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+from tqdm.auto import trange
+
+from rdtc_lib.datasets.catalogue import load_data
+from rdtc_lib.datasets.images import ImageData, ImageFiles
+from rdtc_lib.neural import Backbone, Checkpoint, TrainedRDTC, fit_rdtc, fit_softmax, processes
+from rdtc_lib.neural.backbones import BIRD_CNN, DEFAULT_BACKBONE, SMALL_CNN
+from rdtc_lib.neural.devices import choose_device
+from rdtc_lib.neural.model_files import MODEL
+from rdtc_lib.neural.training import seeded
+from rdtc_lib.storage import read_document, write_document
+
+FORMAT, VERSION, RECORD = "rdtc-run", 2, "run.json"
+CHECKPOINT, BASELINE_CHECKPOINT = "checkpoint.safetensors", "baseline-checkpoint.safetensors"
+SMALLEST_SIZE, LARGEST_SIZE = 16, 1024
+BUILT_IN_SIZES = {"drawn-birds": 64, "fashion": 28}
+# What a record that does not mention an option means by it. For all others, that is None.
+DEFAULTS = {"fine_tune": False, "from_scratch": False, "baseline": False}
+DEFAULTS_OF_TRAINING = {"recipe": "tuned", "loss": "full", "seed": 0}
+SHARED_WITH_BASELINE = {"fine_tune", "seed", "updates", "batch_size", "augment", "weight_decay"}
+SHARED_WITH_BASELINE |= {"learning_rate", "backbone_learning_rate"}
+COUNTS = {"nodes": "{:.0f}", "questions": "{:.1f}"}
+READING_BATCH = 64
+
+
+def train_run(
+    data: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    backbone: str | None = None,
+    size: int | None = None,
+    attributes: str | Path | None = None,
+    from_scratch: bool = False,
+    baseline: bool = False,
+    device: str = "auto",
+    checkpoint_seconds: float = 30.0,
+    **options: Any,
+) -> dict[str, float]:
+    """Train on a data set's name or folder, save the model in `out`, and give its test figures.
+
+    The same call carries on after an interruption. `options` are those of `fit_rdtc`.
+    """
+    out, built_in = Path(out), not Path(data).is_dir() and BUILT_IN_SIZES.get(str(data))
+    backbone = backbone or (SMALL_CNN if built_in else DEFAULT_BACKBONE)
+    if size is None:
+        size = built_in or 64 if backbone in (SMALL_CNN, BIRD_CNN) else 224
+    if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
+        raise ValueError(f"--size must be from {SMALLEST_SIZE} to {LARGEST_SIZE}, not {size}.")
+
+    with processes.together():
+        choose_device(device)  # refuses a missing card before anything is downloaded
+        images = processes.first_then_others(lambda: load_data(str(data), size, attributes))
+        request = {"data": _fingerprint(images), "backbone": backbone, "size": size, **options}
+        folder = _Folder(out, request | {"from_scratch": from_scratch, "baseline": baseline})
+        figures = folder.figures()
+        if (out / MODEL).is_file():
+            _say(f"{out} already holds this run.")
+            return figures
+
+        with seeded(options.get("seed", 0)):
+            cnn = processes.first_then_others(lambda: Backbone(backbone, size, not from_scratch))
+        _say(
+            f"{len(images.classes)} classes, {len(images.train):,} training images, "
+            f"{len(images.test):,} test images, backbone {backbone}"
+        )
+        train, test = ((split.images, split.labels) for split in (images.train, images.test))
+        names = images.class_attributes, images.attribute_names
+
+        def fit(function: Any, *inputs: Any, file: str, **chosen: Any) -> Any:
+            checkpoint = Checkpoint(out / file, request["data"], checkpoint_seconds)
+            return function(*inputs, backbone=cnn, device=device, checkpoint=checkpoint, **chosen)
+
+        with folder:
+            model = fit(fit_rdtc, *train, *names, file=CHECKPOINT, **options)
+            figures = model.evaluate(*test)
+            if baseline:
+                shared = {name: v for name, v in options.items() if name in SHARED_WITH_BASELINE}
+                softmax = fit(fit_softmax, *train, file=BASELINE_CHECKPOINT, **shared)
+                figures["softmax accuracy"] = softmax.score(*test)
+            folder.finish(model, figures)
+        return figures
+
+
+def train(data: str, out: Path, **options: Any) -> None:
+    with processes.together():
+        figures = train_run(data, out, **options)
+        _say("On the test images:")
+        for name, value in figures.items():
+            _say(f"  {name:18}{COUNTS.get(name, '{:.1%}').format(value):>7}")
+        _say(f"Saved in {out}. Try: rdtc explain {out} IMAGE")
+
+
+def explain(run: Path, images: list[Path], device: str) -> None:
+    if (run / RECORD).is_file() and not (run / MODEL).is_file():
+        raise ValueError(f"{run} is unfinished. Run its `rdtc train` command again to finish it.")
+    model = TrainedRDTC.load(run, device)
+    if model.backbone is None:
+        raise ValueError(f"{run} was trained on feature vectors, so it cannot read an image.")
+    paths = model.explain(ImageFiles(images, model.backbone.size))
+    print("\n\n".join(f"{image}\n{path}" for image, path in zip(images, paths, strict=True)))
+
+
+class _Folder:
+    """Belongs to one request. Whatever else it may hold is left alone, with an error."""
+
+    def __init__(self, path: Path, request: dict[str, Any]) -> None:
+        self.path, self.request = path, request
+
+    def figures(self) -> dict[str, float]:
+        if not (self.path / RECORD).is_file():
+            if self.path.exists() and (self.path.is_file() or any(self.path.glob("[!.]*"))):
+                raise ValueError(f"{self.path} is not an empty folder. Pick a new --out.")
+            return {}
+        record = read_document(self.path / RECORD, FORMAT, VERSION)
+        was, now = (
+            DEFAULTS | DEFAULTS_OF_TRAINING | request
+            for request in (record.get("request", {}), self.request)
+        )
+        if changed := [name for name in was | now if was.get(name) != now.get(name)]:
+            listed = ", ".join(changed)
+            raise ValueError(f"{self.path} holds a run with other {listed}. Pick a new --out.")
+        return record.get("test", {})
+
+    def __enter__(self) -> None:
+        self.figures()  # another command may have taken the folder meanwhile
+        processes.gather(None)
+        if processes.rank == 0:
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._record({})
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        """A request that failed with nothing to show gives the folder up, so it can be corrected."""
+        if error and processes.rank == 0 and not any(self.path.glob("*.safetensors")):
+            for name in (RECORD, "tree.svg", "tree.json"):
+                (self.path / name).unlink(missing_ok=True)
+
+    def finish(self, model: TrainedRDTC, figures: dict[str, float]) -> None:
+        if processes.rank == 0:
+            self.figures()
+            self._record(figures)
+            picture = model.tree.to_svg(sideways=True, max_leaves=200)
+            (self.path / "tree.svg").write_text(picture, "utf-8")
+            model.save(self.path)
+            for name in (CHECKPOINT, BASELINE_CHECKPOINT):
+                for file in [self.path / name, *self.path.glob(f".{name}.*.partial")]:
+                    file.unlink(missing_ok=True)
+        processes.gather(None)
+
+    def _record(self, figures: dict[str, float]) -> None:
+        body = {"request": self.request, "test": figures}
+        write_document(self.path / RECORD, FORMAT, VERSION, body)
+
+
+def _fingerprint(data: ImageData) -> str:
+    """A digest of every pixel, label and attribute.
+
+    Making it reads each file, so an unreadable one is reported before any training.
+    """
+    digest = hashlib.sha256(repr(data.attribute_names).encode())
+    if data.class_attributes is not None:
+        digest.update(data.class_attributes.tobytes())
+    for name, split in {"training": data.train, "test": data.test}.items():
+        look = {"desc": f"Reading {name} images", "unit_scale": READING_BATCH, "delay": 1}
+        for start in trange(0, len(split), READING_BATCH, disable=processes.rank > 0, **look):
+            rows = slice(start, start + READING_BATCH)
+            for image, label in zip(split.images[rows], split.labels[rows], strict=True):
+                digest.update(image.tobytes() + label.encode())
+    return digest.hexdigest()
+
+
+def _say(text: str) -> None:
+    if processes.rank == 0:
+        print(text)
