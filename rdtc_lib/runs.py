@@ -22,7 +22,7 @@ SMALLEST_SIZE, LARGEST_SIZE = 16, 1024
 BUILT_IN_SIZES = {"drawn-birds": 64, "fashion": 28}
 # What a record that does not mention an option means by it. For all others, that is None.
 DEFAULTS = {"fine_tune": False, "from_scratch": False, "baseline": False}
-DEFAULTS_OF_TRAINING = {"recipe": "tuned", "loss": "full", "seed": 0}
+DEFAULTS |= {"recipe": "tuned", "loss": "full", "seed": 0}
 SHARED_WITH_BASELINE = {"fine_tune", "seed", "updates", "batch_size", "augment", "weight_decay"}
 SHARED_WITH_BASELINE |= {"learning_rate", "backbone_learning_rate"}
 COUNTS = {"nodes": "{:.0f}", "questions": "{:.1f}"}
@@ -39,6 +39,7 @@ def train_run(
     from_scratch: bool = False,
     baseline: bool = False,
     device: str = "auto",
+    progress: bool = True,
     checkpoint_seconds: float = 30.0,
     **options: Any,
 ) -> dict[str, float]:
@@ -60,7 +61,7 @@ def train_run(
         folder = _Folder(out, request | {"from_scratch": from_scratch, "baseline": baseline})
         figures = folder.figures()
         if (out / MODEL).is_file():
-            _say(f"{out} already holds this run.")
+            _say("The folder already holds this run.")
             return figures
 
         with seeded(options.get("seed", 0)):
@@ -73,8 +74,8 @@ def train_run(
         names = images.class_attributes, images.attribute_names
 
         def fit(function: Any, *inputs: Any, file: str, **chosen: Any) -> Any:
-            checkpoint = Checkpoint(out / file, request["data"], checkpoint_seconds)
-            return function(*inputs, backbone=cnn, device=device, checkpoint=checkpoint, **chosen)
+            chosen["checkpoint"] = Checkpoint(out / file, request["data"], checkpoint_seconds)
+            return function(*inputs, backbone=cnn, device=device, progress=progress, **chosen)
 
         with folder:
             model = fit(fit_rdtc, *train, *names, file=CHECKPOINT, **options)
@@ -118,10 +119,7 @@ class _Folder:
                 raise ValueError(f"{self.path} is not an empty folder. Pick a new --out.")
             return {}
         record = read_document(self.path / RECORD, FORMAT, VERSION)
-        was, now = (
-            DEFAULTS | DEFAULTS_OF_TRAINING | request
-            for request in (record.get("request", {}), self.request)
-        )
+        was, now = (DEFAULTS | request for request in (record.get("request", {}), self.request))
         if changed := [name for name in was | now if was.get(name) != now.get(name)]:
             listed = ", ".join(changed)
             raise ValueError(f"{self.path} holds a run with other {listed}. Pick a new --out.")
@@ -135,7 +133,7 @@ class _Folder:
             self._record({})
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        """A request that failed with nothing to show gives the folder up, so it can be corrected."""
+        """A request that fails with nothing to show gives the folder up, to be corrected."""
         if error and processes.rank == 0 and not any(self.path.glob("*.safetensors")):
             for name in (RECORD, "tree.svg", "tree.json"):
                 (self.path / name).unlink(missing_ok=True)

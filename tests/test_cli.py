@@ -1,9 +1,14 @@
+import json
+import shutil
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
 from rdtc_lib.cli import main
+from rdtc_lib.datasets.folders import load_images
 from rdtc_lib.neural import TrainedRDTC
 
 
@@ -90,3 +95,46 @@ def test_training_needs_no_jupyter(photo_folder, tmp_path):
     )
     subprocess.run([sys.executable, "-c", script], check=True)
     assert (tmp_path / "run" / "tree.svg").read_text("utf-8").startswith("<svg")
+
+
+def test_a_killed_run_resumes_and_ends_as_one_left_alone(photo_folder, tmp_path, capsys):
+    options = ["--backbone", "small-cnn", "--size", "16", "--updates", "150", "--device", "cpu"]
+    photos, killed = str(photo_folder()), tmp_path / "killed"
+    command = [sys.executable, "-m", "rdtc_lib", "train", photos, "--out", str(killed), *options]
+    with subprocess.Popen([*command, "--checkpoint-seconds", "0"]) as process:
+        while not (killed / "checkpoint.safetensors").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert main(["explain", str(killed), "bird.jpg"]) == 1
+    assert "is unfinished" in capsys.readouterr().err
+    assert main([*command[3:], "--seed", "1"]) == 1 and "other seed" in capsys.readouterr().err
+
+    assert main(command[3:]) == 0
+    assert main(["train", photos, "--out", str(tmp_path / "alone"), *options]) == 0
+    files = [
+        {f.name: f.read_bytes() for f in (tmp_path / n).iterdir()} for n in ("killed", "alone")
+    ]
+    assert files[0] == files[1]
+
+
+def test_a_mistaken_option_does_not_spoil_the_folder(train, capsys):
+    assert train("--max-steps", "0") == 1 and "max_steps must be" in capsys.readouterr().err
+    assert train("--max-steps", "2") == 0
+
+
+def test_the_baseline_is_reported_beside_the_tree(train, capsys):
+    assert train("--baseline", updates=60) == 0
+    assert "softmax accuracy   100.0%" in capsys.readouterr().out
+
+
+def test_a_version_1_run_is_still_recognised(photo_folder, tmp_path, capsys):
+    shutil.copytree(Path(__file__).with_name("run_version_1"), tmp_path / "run")
+    options = ["--backbone", "small-cnn", "--size", "16", "--updates", "60", "--recipe", "paper"]
+    options += ["--attribute-weight", "0"]
+    assert main(["train", str(photo_folder()), "--out", str(tmp_path / "run"), *options]) == 0
+    assert "already holds this run" in capsys.readouterr().out
+    model = TrainedRDTC.load(tmp_path / "run")
+    test = load_images(tmp_path / "photos", 16).test
+    figures = json.loads((tmp_path / "run" / "run.json").read_text())["test"]
+    assert model.network.settings.count_repeats
+    assert model.evaluate(test.images, test.labels) == figures

@@ -29,6 +29,7 @@ class Experiment:
     recorded_on: tuple[str, ...]
     cases: Callable[[Source], Iterator[Case]]
     run: Callable[[Source, Case], Outcome]
+    reads_features: bool = True
 
 
 def ablation_cases(source: Source) -> Iterator[Case]:

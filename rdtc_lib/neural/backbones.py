@@ -17,7 +17,7 @@ DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 
 
 class Backbone(nn.Module):
-    """`"small-cnn"`, `"bird-cnn"` or any timm model, with the pixel scaling that its weights expect."""
+    """`"small-cnn"`, `"bird-cnn"` or any timm model, with the pixel scaling that it expects."""
 
     mean: Tensor
     std: Tensor

@@ -101,7 +101,7 @@ class Checkpoint:
                 # Cloned, or the file would stay mapped and Windows could not replace it.
                 tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
             notes = json.loads(header["notes"])
-            intact = header["sha256"] == _digest(header["notes"], tensors)
+            intact = header.get("sha256") == _digest(header["notes"], tensors)
         except (safetensors.SafetensorError, KeyError, ValueError):
             notes, intact = None, False
         if notes is not None:

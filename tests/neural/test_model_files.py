@@ -50,7 +50,7 @@ def test_a_cut_off_file_is_named(saved, name):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"version": 2}, "Update the course"), ({"settings": {}}, "damaged")]
+    ("change", "message"), [({"version": 3}, "Update the course"), ({"settings": {}}, "damaged")]
 )
 def test_a_newer_or_edited_description_is_refused(saved, change, message):
     file = saved[1] / "model.json"

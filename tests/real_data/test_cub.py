@@ -9,6 +9,8 @@ import pytest
 from rdtc_lib import RDTCClassifier
 from rdtc_lib.cli import main
 from rdtc_lib.datasets.folders import load_images
+from rdtc_lib.experiments import load_results
+from rdtc_lib.neural.model_files import BIRD_MODEL, load_bird_model
 
 pytestmark = pytest.mark.real_data
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
@@ -50,3 +52,19 @@ def test_from_jpegs_to_questions_in_english(tmp_path, capsys):
     steps = re.findall(r"^\d+\. (.+)", printed, re.MULTILINE)
     assert len(steps) >= 5 * len(photos)
     assert all(re.fullmatch(r"(Is|Does) the [^_:]+\? (yes|no) \(\d+% sure\)", s) for s in steps)
+
+
+def test_the_shipped_model_scores_what_its_page_says():
+    page, test = (BIRD_MODEL / "README.md").read_text("utf-8"), load_images(DATA / "cub100").test
+    stated = float(re.search(r"tree names ([\d.]+)%", page)[1]) / 100
+    figures = load_bird_model().evaluate(test.images, test.labels)
+    assert figures["tree accuracy"] == pytest.approx(stated, abs=0.002)
+    assert sum(file.stat().st_size for file in BIRD_MODEL.iterdir()) < 5e6
+
+
+def test_the_gpu_measurements_can_be_rehearsed(tmp_path):
+    data = [f"--data={name}={DATA / name}" for name in ("cifar10-20k", "cub100")]
+    assert main(["reproduce", "gpu", *data, "--out", str(tmp_path), "--device", "cpu"]) == 0
+    cifar, cub = (load_results("gpu", name, tmp_path).table for name in ("cifar10-20k", "cub100"))
+    assert cifar["model"].tolist() == ["softmax", "RDTC"] and (cifar["images a second"] > 0).all()
+    assert cub["same on the CPU"][1] == 1 and cub["compiled seconds"][2] > 0
