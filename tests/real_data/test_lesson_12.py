@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from rdtc_lib.neural import TrainedRDTC
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.mark.real_data
+def test_changing_one_line_runs_it_on_real_photos(tmp_path):
+    notebook = nbformat.read(ROOT / "notebooks" / "12_full_scale.ipynb", as_version=4)
+    [line] = [cell for cell in notebook.cells if cell.source == 'DATA = "drawn-birds"']
+    line.source = f"DATA = {str(ROOT.parent / 'shared' / 'data' / 'cub100')!r}"
+    NotebookClient(notebook, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    [run] = (tmp_path / "runs").iterdir()
+    assert TrainedRDTC.load(run).class_attributes.shape == (100, 312)
