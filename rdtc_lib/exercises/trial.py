@@ -7,11 +7,14 @@ from contextlib import redirect_stderr, redirect_stdout
 from pprint import pformat
 from typing import Any, NoReturn
 
+import numpy as np
+
 from rdtc_lib.exercises.values import copied, plain, same
 
 Judge = Callable[["Trial"], None]
 WRONG_FORM = "The result is not in the form that the exercise asks for. See its example."
 NO_GRADIENT = "No gradient gets back. Pass one straight through any hard choice, and mind `detach`."
+SOFT_FORWARD = "Soft values are going forward. Keep the soft gradient, but give the hard value."
 
 
 class Failed(Exception):
@@ -52,7 +55,15 @@ class Trial:
                 hint = WRONG_FORM
             self.fail(next((h for value, h in mistakes if same(got, value)), hint), text(expected))
 
-    def expect_gradient(self, got: Any, expected: Any, source: Any, hint: str) -> None:
+    def expect_hard(self, got: Any, expected: Any, hint: str, *mistakes: tuple[Any, str]) -> None:
+        """Like `expect`, for a hard choice. A share that no choice could give is read as soft."""
+        values = np.ravel(plain(got)).round(5)
+        is_soft = (values > 0) & (values < 1) & ~np.isin(values, plain(expected))
+        self.expect(got, expected, SOFT_FORWARD if is_soft.any() else hint, *mistakes)
+
+    def expect_gradient(
+        self, got: Any, expected: Any, source: Any, hint: str, if_none: str = NO_GRADIENT
+    ) -> None:
         """The tensors `got` and `expected` must send the same gradient back to `source`."""
         import torch
 
@@ -62,7 +73,7 @@ class Trial:
         theirs, right = (torch.autograd.grad(s, source, retain_graph=True)[0] for s in sums)
         if not same(theirs, right):
             self.notes["Gradient"] = text(theirs)
-            self.fail(hint if theirs.any() else NO_GRADIENT, f"a gradient of {text(right, 11)}")
+            self.fail(hint if theirs.any() else if_none, f"a gradient of {text(right, 11)}")
 
     def fail(self, hint: str, expected: str = "") -> NoReturn:
         self.notes.update(Expected=expected, Hint=hint, Printed=self.printed.getvalue()[-500:])
@@ -82,4 +93,4 @@ def prediction(right: str, **hints: str) -> Judge:
 
 def text(value: Any, indent: int = -3) -> str:
     shown = pformat(plain(value, digits=5), width=72, compact=True, sort_dicts=False)
-    return getattr(value, "__name__", shown[:1500].replace("\n", "\n   " + " " * indent))
+    return getattr(value, "__name__", shown[:1500].replace("\n", "\n" + " " * (3 + indent)))

@@ -4,6 +4,14 @@ from copy import deepcopy
 from math import isclose, isnan
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+
+def bits(rows: str) -> NDArray[np.bool_]:
+    """A table of yeses and noes, from rows written like "110 011"."""
+    return np.array([list(row) for row in rows.split()]) == "1"
+
 
 def copied(value: Any) -> Any:
     """A tensor is cloned, so that its gradient still reaches the original."""

@@ -84,6 +84,12 @@ check("05.double_steps", lambda: print("here") or warnings.warn("careful") or "c
     assert (done.stdout.decode().strip(), done.stderr) == ("✓ Passed: double_steps", b"")
 
 
+def test_a_long_result_lines_up():
+    lines = said(lambda *arguments: np.full((2, 9), 0.125)).splitlines()
+    first, second = (line for line in lines if "0.125" in line)
+    assert first.index("0.125") == second.index("0.125")
+
+
 def test_a_prediction_forgives_case_and_brackets_but_not_a_stray_letter():
     assert assess("05.double_steps", lambda: " (C) ")[0]
     assert "one of the letters" in said(lambda: "z", "05.double_steps")
@@ -121,7 +127,7 @@ def through(logits, soft):
 def straight_through(trial):
     logits = torch.tensor([1.0, 2.0, 0.5], requires_grad=True)
     got, expected = trial(logits=logits), through(logits, logits.softmax(0))
-    trial.expect(got, expected, "Not one-hot.")
+    trial.expect_hard(got, expected, "Not one-hot.")
     trial.expect_gradient(got, expected, logits, "Not the softmax's gradient.")
 
 
@@ -130,7 +136,10 @@ def straight_through(trial):
     [
         (lambda x: through(x, x.softmax(0)), "Passed"),
         (lambda x: through(x, x.sub_(3).softmax(0)), "Passed"),
-        (lambda x: x.softmax(0), "Not one-hot"),
+        (lambda x: x.softmax(0), "Soft values are going forward"),
+        (lambda x: (x / 0.3).softmax(0), "Soft values are going forward"),
+        (lambda x: through(-x, x.softmax(0)), "Not one-hot"),
+        (lambda x: x.argmax(), "not in the form"),
         (lambda x: hard(x).long().tolist(), "straight through"),
         (hard, "straight through"),
         (lambda x: hard(x).requires_grad_(), "straight through"),
@@ -149,11 +158,11 @@ def test_a_fault_in_a_judge_is_not_blamed_on_the_student(monkeypatch):
         check("07.pick", hard)
 
 
-def test_the_classic_sheets_never_load_torch():
+def test_only_the_checks_of_gradients_load_torch():
     script = """
 import sys
 from rdtc_lib.exercises import assess, judges
-for sheet in "01", "02", "03", "04", "05":
+for sheet in "01", "02", "03", "04", "05", "06", "09", "10", "11", "12", "13":
     for name in judges(sheet):
         assess(f"{sheet}.{name}", lambda *arguments: 0)
 sys.exit("torch" in sys.modules)

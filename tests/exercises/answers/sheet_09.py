@@ -1,0 +1,71 @@
+from rdtc_lib.exercises import sheet_09
+
+PAIRS = "len(set(zip(questions, way, strict=True))) == len(set(questions))"
+NEIGHBOURS = (
+    "all(questions[t - 1] != questions[t] or way[t - 1] == way[t] for t in range(len(way)))"
+)
+WRONG = {
+    "can_be_reached": [
+        (PAIRS, "len(questions) == len(set(questions))", "repeat does no harm"),
+        (PAIRS, "True", "both answers"),
+        (PAIRS, NEIGHBOURS, "every earlier step"),
+    ],
+    "distil": [
+        (" or len(rows) == 0", "", "no image reaches. Send"),
+        ("rows[~rows[:, k]]", "answers[~answers[:, k]]", "no image reaches. Send"),
+        ("== T", "> T", "T answers deep"),
+        ("{way: (None, guess(way))}", "{way: (None, guess(way))} if len(rows) else {}", "both"),
+        ("(None, guess(way))", "(ask(way), guess(way))", "a leaf holds"),
+    ],
+    "tidy": [
+        ('{new: below[new + "y"]}', "{new: (None, guess)}", "with their guess"),
+        ("k in heard", "False", "earlier answer"),
+        ("len(below) == 2 and", 'nodes[old + "y"][0] is None and', "Children go first"),
+        ("len(below) == 2 and ", "", "Only leaves merge"),
+        ("heard | {k: d}", "{k: d}", "any question above"),
+    ],
+}
+
+
+def reached_by_dictionary(questions, way):
+    heard = {}
+    return all(heard.setdefault(k, d) == d for k, d in zip(questions, way, strict=True))
+
+
+def distil_by_walking(ask, guess, answers, T):
+    nodes = {}
+    for row in answers:
+        way = ""
+        for _ in range(T):
+            nodes[way] = [ask(way), guess(way)]
+            for child in way + "n", way + "y":
+                nodes.setdefault(child, [None, guess(child)])
+            way += "y" if row[ask(way)] else "n"
+    return nodes
+
+
+def tidy_by_rules(nodes):
+    for way, (k, _) in nodes.items():
+        if k is None:
+            continue
+        earlier = [way[t] for t in range(len(way)) if nodes[way[:t]][0] == k]
+        if earlier or (nodes[way + "y"] == nodes[way + "n"] and nodes[way + "y"][0] is None):
+            child = way + (earlier or "y")[0]
+            moved = {way + w[len(child) :]: v for w, v in nodes.items() if w.startswith(child)}
+            return tidy_by_rules({w: v for w, v in nodes.items() if not w.startswith(way)} | moved)
+    return nodes
+
+
+RIGHT = {
+    "can_be_reached": [reached_by_dictionary],
+    "distil": [distil_by_walking],
+    "tidy": [tidy_by_rules],
+}
+
+
+def confirm(sheet):
+    assert len(sheet.counts) == 5
+    assert all(ways == memories > 8 for ways, memories in sheet.counts)
+    for name in "in_order", "skip_after_no", "count_yeses":  # the sheet shows what the check uses
+        shown, used = getattr(sheet, name), getattr(sheet_09, name)
+        assert all(shown(way) == used(way) for way in sheet.question_at)
