@@ -67,7 +67,8 @@ class Results:
         """Do a run and write it down at once, so that an interruption loses only the next."""
         started = time.perf_counter()
         figures, tree = run()
-        entry = {"case": case, "figures": _rounded(figures), "tree": tree and _pack(tree)}
+        entry: dict[str, Any] = {"case": case, "figures": _rounded(figures)}
+        entry["tree"] = tree and _pack(tree)
         entry |= {"seconds": round(time.perf_counter() - started, 1), "machine": _machine(hardware)}
         self.runs = Results(self.path).runs  # another command may have added some meanwhile
         self.runs += [entry for _ in self.missing([case])]

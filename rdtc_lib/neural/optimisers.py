@@ -81,7 +81,7 @@ class Optimisers:
         for cycle, state, steps in zip(self.cycles, states, steps_taken, strict=False):
             cycle.adam.load_state_dict(state)
             cycle.go_to(steps)
-            for parameter, kept in cycle.adam.state.items():
+            for weights, kept in cycle.adam.state.items():
                 # Fused Adam needs these laid out as their parameter is, channels last or not.
                 for kind in ("exp_avg", "exp_avg_sq"):
-                    kept[kind] = torch.empty_like(parameter).copy_(kept[kind])
+                    kept[kind] = torch.empty_like(weights).copy_(kept[kind])

@@ -106,7 +106,8 @@ class Settings:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Settings":
         """The reverse of `dataclasses.asdict`."""
-        return cls(**saved | {"recipe": Recipe(**saved["recipe"])})
+        values: dict[str, Any] = saved | {"recipe": Recipe(**saved["recipe"])}
+        return cls(**values)
 
     @classmethod
     def for_data(

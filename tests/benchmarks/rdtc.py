@@ -19,10 +19,11 @@ from sklearn.preprocessing import StandardScaler
 
 from rdtc_lib import RDTCClassifier
 from rdtc_lib.datasets.birds import edit_fidelity, load_birds
+from rdtc_lib.experiments import load_results
 from rdtc_lib.neural import RECIPES, fit_rdtc
 from tests.benchmarks import rdtc_data as data
 
-SEEDS, HIERARCHY_SEEDS = range(3), range(5)
+SEEDS = range(3)
 SHORT = ["network accuracy", "tree accuracy", "nodes", "questions"]
 FORMATS = {"nodes": ",.0f", "questions": ".1f", "seconds": ".1f", "forests": ".1f", "GB": ".1f"}
 
@@ -121,23 +122,26 @@ def birds():
     print_table("Drawn birds", {"aRDTC": mean(runs)}, columns)
 
 
-def unnamed():
-    tasks = {
-        "CIFAR-10 (20k training images)": data.cifar(),
-        "ImageNet-50 (64 px)": data.imagenet(),
-        "CUB-100 (cropped)": data.cub().unnamed(),
-    }
+def recorded():
+    """Trains nothing: these are the files that `rdtc reproduce` wrote."""
+    columns = ["accuracy", "network accuracy", "nodes", "questions", "agreement"]
+    for name in ("cub100", "cifar10-20k", "imagenet50"):
+        results, rows = load_results("benchmarks", name), {}
+        for model, runs in results.table.groupby("model", sort=False):
+            span = f"{runs['accuracy'].min():.1%} to {runs['accuracy'].max():.1%}"
+            rows[model] = runs.mean(numeric_only=True).dropna().to_dict() | {"over seeds": span}
+        print_table(results.data["title"], rows, [columns[0], "over seeds", *columns[1:]])
+
     rows = {}
-    for name, task in tasks.items():
-        grouped, baseline = task.animals is not None, logistic(task)
-        for recipe in ["tuned", "paper"] if grouped else ["tuned"]:
-            runs = in_parallel(run, [(task, seed, recipe) for seed in HIERARCHY_SEEDS])
-            row = rows[f"{name}, {recipe}"] = mean(runs) | {"logistic regression": baseline}
-            if grouped:
-                row["root by seed"] = ", ".join(f"{figures['root']:.1%}" for figures in runs)
-                row["seeds at 95%"] = str(sum(figures["root"] >= 0.95 for figures in runs))
-    columns = ["logistic regression", *SHORT, "root by seed", "seeds at 95%"]
-    print_table("Without attributes", rows, columns)
+    for name in ("cifar10-20k", "imagenet50"):
+        results = load_results("hierarchy", name)
+        for recipe, runs in results.table.groupby("recipe"):
+            roots = runs["root parts animals"]
+            rows[f"{results.data['title']}, {recipe}"] = runs.mean(numeric_only=True).to_dict() | {
+                "root by seed": ", ".join(f"{share:.1%}" for share in roots),
+                "seeds at 95%": str(sum(roots >= 0.95)),
+            }
+    print_table("Without attributes", rows, [*SHORT, "root by seed", "seeds at 95%"])
 
 
 def travel():
@@ -215,7 +219,7 @@ def scale():
     print_table("1,000 classes, one pass and distilling", rows)
 
 
-TABLES = {f.__name__: f for f in (scale, headline, birds, unnamed, travel, additions)}
+TABLES = {f.__name__: f for f in (scale, headline, recorded, birds, travel, additions)}
 
 if __name__ == "__main__":
     for table in sys.argv[1:] or TABLES:

@@ -8,12 +8,11 @@ from sklearn import datasets
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from rdtc_lib.datasets.folders import load_images
+from rdtc_lib.experiments.sources import CIFAR_ANIMALS
 from rdtc_lib.neural import Backbone, extract_features
 from rdtc_lib.neural.backbones import DEFAULT_BACKBONE
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
-CIFAR_ANIMALS = ["bird", "cat", "deer", "dog", "frog", "horse"]
-FIRST_IMAGENET_OBJECT = "n02600000"  # the animals' ids all sort before this
 
 
 class Task(NamedTuple):
@@ -59,11 +58,6 @@ def cub_resnet():
 def cifar():
     task = photos("cifar10-20k", DEFAULT_BACKBONE, 112)
     return task._replace(animals=CIFAR_ANIMALS)
-
-
-def imagenet():
-    task = photos("imagenet50", DEFAULT_BACKBONE, 112)
-    return task._replace(animals=[name for name in set(task.y) if name < FIRST_IMAGENET_OBJECT])
 
 
 def bundled(name):
