@@ -25,7 +25,7 @@ def rdtc_loss(
     if attributes is not None and weight:
         loss = loss + weight * attribute_loss(logits, attributes[labels], game)
     if recipe.consistency_weight and not weight:
-        loss = loss + recipe.consistency_weight * consistency_loss(logits, labels, tally)
+        loss = loss + recipe.consistency_weight * consistency_loss(logits, labels, network)
     if recipe.separation_weight and not weight:
         loss = loss + recipe.separation_weight * separation_loss(logits, labels, tally)
     if game is not None and recipe.gain_weight:
@@ -49,13 +49,15 @@ def attribute_loss(logits: Tensor, truth: Tensor, game: Game | None = None) -> T
     return errors.mean()
 
 
-def consistency_loss(logits: Tensor, labels: Tensor, tally: Tally) -> Tensor:
+def consistency_loss(logits: Tensor, labels: Tensor, network: RDTC) -> Tensor:
     """The attribute loss, against a table that the observer's own habits have written.
 
     A class is a yes if it says yes more often than the average image, so no question goes dead.
     """
-    rate = tally.yes_rate
-    usual = (rate > tally.prior @ rate).to(logits.dtype)
+    rate, prior = network.questioner.tally.yes_rate, network.questioner.tally.prior
+    usual = (rate > prior @ rate).to(logits.dtype)
+    if network.scaffold:
+        usual = network.scaffold.overrule(usual)
     return attribute_loss(logits, usual[labels])
 
 

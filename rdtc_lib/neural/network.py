@@ -6,6 +6,7 @@ from rdtc_lib.neural.backbones import SMALL_CNN, Backbone
 from rdtc_lib.neural.choices import learned_log_temperature, yes_or_no
 from rdtc_lib.neural.observer import LocalObserver, Observer
 from rdtc_lib.neural.questioner import Game, Questioner
+from rdtc_lib.neural.scaffold import Scaffold
 from rdtc_lib.neural.settings import Settings
 
 
@@ -23,6 +24,13 @@ class RDTC(nn.Module):
             self.observer = Observer(source, settings)
         self.questioner = Questioner(n_classes, settings)
         self.log_temperature = learned_log_temperature()
+        self.scaffold = None
+        if (
+            settings.recipe.scaffold
+            and isinstance(source, Backbone)
+            and not settings.attribute_weight
+        ):
+            self.scaffold = Scaffold(source.n_features, n_classes, settings.n_questions)
 
     def forward(self, x: Tensor, play: bool = True) -> tuple[Tensor, Game | None]:
         """The observer's (n, K) logits, and the game played with its answers, if one is."""

@@ -38,6 +38,8 @@ class Optimisers:
         seer = network.observer if isinstance(network, RDTC) else network
         backbone = [p for name, p in seer.named_parameters() if name.startswith("backbone")]
         head = [p for name, p in seer.named_parameters() if not name.startswith("backbone")]
+        if isinstance(network, RDTC) and network.scaffold:
+            head += network.scaffold.parameters()
         seeing = [(backbone, settings.backbone_learning_rate), (head, settings.learning_rate)]
         self.cycles = [OneCycle(seeing, settings.weight_decay, settings.updates)]
         self.first_game, self.clipped = settings.updates, list[Tensor]()

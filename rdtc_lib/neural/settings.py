@@ -36,6 +36,8 @@ class Recipe:
     """Without names: a loss that pulls each image's answers toward those usual for its class."""
     separation_weight: float = 0.0
     """Without names: a loss that keeps two classes from settling on the same answers."""
+    scaffold: bool = False
+    """Without names, if a backbone is trained: two props that keep classes from merging early."""
     head_start: float = 0.0
     """The share of the updates in which the observer alone learns, from all its answers."""
 
@@ -53,6 +55,7 @@ RECIPES = {
         reliability_weight=3.0,
         consistency_weight=1.0,
         separation_weight=0.3,
+        scaffold=True,
         head_start=0.8,
     ),
 }

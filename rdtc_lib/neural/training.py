@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from typing import cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 from torch.nn.parallel import DistributedDataParallel
 from tqdm.auto import tqdm
 
@@ -19,7 +21,7 @@ from rdtc_lib.neural.devices import choose_device, move
 from rdtc_lib.neural.inputs import Inputs
 from rdtc_lib.neural.loss import rdtc_loss
 from rdtc_lib.neural.network import RDTC
-from rdtc_lib.neural.observer import Standardise
+from rdtc_lib.neural.observer import Observer, Standardise
 from rdtc_lib.neural.optimisers import Optimisers
 from rdtc_lib.neural.running import final_guesses
 
@@ -44,10 +46,13 @@ class Objective(nn.Module):
 
     def forward(self, x: Tensor, labels: Tensor, play: bool) -> Tensor:
         if isinstance(self.network, SoftmaxNetwork):
-            return nn.functional.cross_entropy(self.network(x), labels)
-        logits, game = self.network(x, play)
+            return cross_entropy(self.network(x), labels)
+        observer, scaffold = cast(Observer, self.network.observer), self.network.scaffold
+        with scaffold.listening(observer.scale) if scaffold else nullcontext([]) as side_guesses:
+            logits, game = self.network(x, play)
         self.network.questioner.tally.count(logits > 0, labels, self.keep)
-        return rdtc_loss(self.network, logits, game, labels, self.attributes)
+        loss = rdtc_loss(self.network, logits, game, labels, self.attributes)
+        return sum((cross_entropy(guess, labels) for guess in side_guesses), loss)
 
 
 def train(

@@ -84,6 +84,13 @@ def run_on_birds(seed, recipe="tuned", drawing_seed=0):
     }
 
 
+def run_on_birds_without_names(seed, recipe):
+    birds = load_birds(seed=1, progress=False)
+    options = {"backbone": "small-cnn", "recipe": recipe, "seed": seed, "progress": False}
+    model = fit_rdtc(birds.train.images, birds.train.labels, **options)
+    return model.evaluate(birds.test.images, birds.test.labels)
+
+
 def headline():
     task, rows, forests = data.cub(), {}, []
     for seed in SEEDS:
@@ -204,6 +211,8 @@ def additions():
         leave_out(["local_evidence", "honest_observer"]),
         [*SHORT, "agreement", "edit fidelity"],
     )
+    recipes = leave_out(["scaffold"])
+    compare("Drawn birds, without", run_on_birds_without_names, lambda *case: case, recipes, SHORT)
 
 
 def scale():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from rdtc_lib.datasets.fashion import load_fashion
 from rdtc_lib.neural import Backbone, fit_rdtc
 from rdtc_lib.neural.devices import choose_device
 from rdtc_lib.neural.training import seeded
@@ -87,3 +88,11 @@ def test_the_best_device_is_chosen(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
     assert choose_device().type == expected and choose_device("cpu").type == "cpu"
+
+
+def test_a_backbone_trained_without_names_does_not_merge_classes():
+    train, test = load_fashion().train, load_fashion().test
+    options = {"backbone": "small-cnn", "progress": False}
+    model = fit_rdtc(train.images[:3000], train.labels[:3000], **options)
+    assert set(model.predict(test.images)) == set(model.classes)
+    assert model.evaluate(test.images, test.labels)["tree accuracy"] > 0.76
