@@ -2,25 +2,28 @@
 
 from typing import Any
 
+import numpy as np
+
 from rdtc_lib.exercises.trial import Trial, prediction
 
 
-def distinct_nodes(trial: Trial) -> None:
+def ceiling(trial: Trial) -> None:
     slips = {
-        (1, 2, 3): "Those are the nodes at each depth. Include the ones above them.",
-        (2, 4, 7): "Do not count the root.",
-        (1, 3, 5): "A node is the whole sequence of answers so far, and not just the last.",
-        (0, 1, 3): "The first count is after one answer.",
-        (2, 6, 14): "That is the full tree. Count only the nodes that these games visit.",
+        0.4: "That is the ceiling for classes of equal size. These differ.",
+        0.25: "The counts come in no order. Which classes are worth a leaf the most?",
+        0.15: "Give the leaves to the commonest classes, and not to the rarest.",
+        70: "Return a share of the images, and not their number.",
     }
+    doubling = {0.875: "Each step doubles the leaves, so T steps make 2 ** T of them."}
     cases: list[Any] = [
-        (["yyn", "yyy", "ynn"], [1, 3, 6], slips),
-        (["n", "y", "n"], [2], {(3,): "Count a node once, however many images visit it."}),
-        (["ynyn", "nyyn", "ynyn", "ynyy"], [2, 4, 6, 9], {}),
+        ([5, 20, 50, 10, 15], 1, 0.7, slips),
+        ([1, 9, 2, 8, 1, 7, 2, 5, 1, 4], 3, 0.95, doubling),
+        ([3, 1, 4], 5, 1, {}),
+        ([2, 6], 0, 0.75, {}),
     ]
-    for games, counts, slips in cases:
-        hint = "For each t, count the different beginnings of the games, of lengths 1 to t."
-        trial.expect(trial(games=games), counts, hint, *slips.items())
+    for counts, steps, accuracy, slips in cases:
+        hint = "Count the leaves. Each names one class, and at best gets all its images right."
+        trial.expect(trial(counts=np.array(counts), T=steps), accuracy, hint, *slips.items())
 
 
 def sizes_at_equal_accuracy(trial: Trial) -> None:
@@ -55,12 +58,12 @@ def chance_of_gap(trial: Trial) -> None:
 
 
 EXERCISES = {
-    "distinct_nodes": distinct_nodes,
-    "useful_first": prediction(
+    "ceiling": ceiling,
+    "twenty_chances": prediction(
         "c",
-        a="What does each questioner know after step 6? Does its last guess depend on the order?",
-        b="The leaf loss scores only the last guess. Which guesses differ between the two?",
-        d="They end equally sure. But how sure is each after step 3, and which loss sees that?",
+        a="That is the chance for one comparison. The study has twenty tries.",
+        b="Work out the chance that not one of the twenty is clear.",
+        d="Two is the average number of clear results. Could a study still have none?",
     ),
     "sizes_at_equal_accuracy": sizes_at_equal_accuracy,
     "chance_of_gap": chance_of_gap,

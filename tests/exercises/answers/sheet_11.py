@@ -1,12 +1,18 @@
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
 WRONG = {
-    "distinct_nodes": [
-        ("seen |=", "seen =", "at each depth"),
-        ("set(), []", '{""}, []', "the root"),
-        ("game[:t]", "(t, game[t - 1])", "whole sequence"),
+    "ceiling": [
+        (
+            "commonest_first[: 2**T].sum() / counts.sum()",
+            "min(2**T / len(counts), 1)",
+            "equal size",
+        ),
+        ("np.sort(counts)[::-1]", "counts", "no order"),
+        ("[::-1]", "", "not to the rarest"),
+        (" / counts.sum()", "", "a share"),
+        ("2**T", "2 * T", "doubles"),
     ],
     "sizes_at_equal_accuracy": [
         (">= target", "== max(curve.values())", "own best"),
@@ -21,9 +27,8 @@ WRONG = {
 }
 
 
-def nodes_by_depth(games):
-    table = np.array([list(game) for game in games])
-    return np.cumsum([len(np.unique(table[:, : t + 1], axis=0)) for t in range(table.shape[1])])
+def ceiling_by_search(counts, T):
+    return max(map(sum, combinations(counts, min(2**T, len(counts))))) / sum(counts)
 
 
 def sizes_by_search(first, second):
@@ -41,13 +46,13 @@ def chance_by_shuffles(first, second):
 
 
 RIGHT = {
-    "distinct_nodes": [nodes_by_depth],
+    "ceiling": [ceiling_by_search],
     "sizes_at_equal_accuracy": [sizes_by_search],
     "chance_of_gap": [chance_by_shuffles],
 }
 
 
 def confirm(sheet):
-    assert {loss["leaf"] for loss in sheet.losses.values()} == {0}
-    by_full = sorted(sheet.losses, key=lambda places: sheet.losses[places]["full"])
-    assert (by_full[0], by_full[-1]) == ((1, 2, 3), (4, 5, 6))
+    assert abs(sheet.clear.mean() - 0.1) < 0.005
+    assert abs(sheet.clear.any(axis=(1, 2)).mean() - (1 - 0.9**20)) < 0.02
+    assert sheet.repeated.any(axis=1).sum() < 10
