@@ -1,5 +1,6 @@
 """From labelled data to a trained model, in one call."""
 
+import math
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
@@ -25,6 +26,8 @@ from rdtc_lib.neural.running import observe
 from rdtc_lib.neural.settings import Settings
 from rdtc_lib.neural.trained import TrainedRDTC, TrainedSoftmax, prepare
 from rdtc_lib.neural.training import Validation, seeded, train
+
+LARGEST_IN_MEMORY = 500_000_000  # bytes of pixels
 
 
 def fit_rdtc(
@@ -113,7 +116,9 @@ class _Task:
         self.source = backbone if backbone and not self.frozen else self.n_features
 
     def prepared(self, inputs: Any) -> Inputs:
-        return prepare(inputs, self.source, self.frozen, self.device, self.progress)
+        rows = prepare(inputs, self.source, self.frozen, self.device, self.progress)
+        # A phone photo takes longer to decode than to train on, so decode once if there is room.
+        return rows[:] if math.prod(rows.shape) <= LARGEST_IN_MEMORY else rows
 
     def held_out(self, validation: tuple[Any, Any] | None) -> Validation | None:
         if not validation:

@@ -155,7 +155,9 @@ class Settings:
             defaults["noise"] = 0.8 * (source * n_classes / n_rows) ** 0.25
         elif source.name == SMALL_CNN:
             defaults |= {"learning_rate": 5e-2, "backbone_learning_rate": 5e-2}
-            defaults |= {"weight_decay": 0.03, "batch_size": 32, "updates": max(600, n_rows // 3)}
+            defaults |= {"weight_decay": 0.03, "batch_size": 32}
+            # A named question may be about a small part, which takes longer to find.
+            defaults["updates"] = max(1200 if weight else 600, n_rows // 3)
         else:
             defaults |= {"backbone_learning_rate": 1e-4 if source.pretrained else 2e-3}
             defaults |= {"weight_decay": 0.05, "batch_size": 64, "augment": True}

@@ -83,7 +83,7 @@ def test_a_frozen_backbone_stays_in_evaluation_mode(fit, few_birds):
         fit(backbone=backbone, augment=True)
 
 
-def test_files_are_streamed_and_give_the_same_model_as_an_array(fit, few_birds):
+def test_files_are_streamed_and_give_the_same_model_as_an_array(fit, few_birds, monkeypatch):
     images, alive, most_alive = few_birds.train.images, weakref.WeakValueDictionary(), []
 
     class Counted(ImageFiles):
@@ -93,7 +93,11 @@ def test_files_are_streamed_and_give_the_same_model_as_an_array(fit, few_birds):
             return batch
 
     options = {"updates": 30, "batch_size": 8, "device": "cpu"}
+    fit(Counted([None] * len(images), 32), **options)
+    assert len(most_alive) == 1  # so few are read just once
+    monkeypatch.setattr("rdtc_lib.neural.fitting.LARGEST_IN_MEMORY", images.size - 1)
     streamed = fit(Counted([None] * len(images), 32), **options)
+    assert len(most_alive) > 30
     assert (streamed.observe(images) == fit(**options).observe(images)).all()
     assert max(most_alive) <= READ_AHEAD + 3
 
