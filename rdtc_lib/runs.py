@@ -21,7 +21,7 @@ CHECKPOINT, BASELINE_CHECKPOINT = "checkpoint.safetensors", "baseline-checkpoint
 SMALLEST_SIZE, LARGEST_SIZE = 16, 1024
 BUILT_IN_SIZES = {"drawn-birds": 64, "fashion": 28}
 # What a record that does not mention an option means by it. For all others, that is None.
-DEFAULTS = {"fine_tune": False, "from_scratch": False, "baseline": False}
+DEFAULTS: dict[str, Any] = {"fine_tune": False, "from_scratch": False, "baseline": False}
 DEFAULTS |= {"recipe": "tuned", "loss": "full", "seed": 0}
 SHARED_WITH_BASELINE = {"fine_tune", "seed", "updates", "batch_size", "augment", "weight_decay"}
 SHARED_WITH_BASELINE |= {"learning_rate", "backbone_learning_rate"}

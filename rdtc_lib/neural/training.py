@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -48,7 +48,8 @@ class Objective(nn.Module):
         if isinstance(self.network, SoftmaxNetwork):
             return cross_entropy(self.network(x), labels)
         observer, scaffold = cast(Observer, self.network.observer), self.network.scaffold
-        with scaffold.listening(observer.scale) if scaffold else nullcontext([]) as side_guesses:
+        listening: Any = scaffold.listening(observer.scale) if scaffold else nullcontext([])
+        with listening as side_guesses:
             logits, game = self.network(x, play)
         self.network.questioner.tally.count(logits > 0, labels, self.keep)
         loss = rdtc_loss(self.network, logits, game, labels, self.attributes)
