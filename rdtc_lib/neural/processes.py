@@ -1,9 +1,11 @@
 """The processes that torchrun starts (lesson 12). Outside `together()` there is just one."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,9 @@ def together() -> Iterator[None]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    # A group that is still referred to keeps its threads, and they can abort Python as it exits.
+    # This module would keep it as a default argument, if it were first imported later.
+    import_module("torch.distributed.nn")
     on_cards = torch.cuda.is_available() and dist.is_nccl_available()
     dist.init_process_group("cpu:gloo,cuda:nccl" if on_cards else "gloo", timeout=PATIENCE)
     rank, count = dist.get_rank(), dist.get_world_size()
@@ -32,6 +37,7 @@ def together() -> Iterator[None]:
         yield
     finally:
         rank, count = 0, 1
+        gc.collect()  # a spent DistributedDataParallel refers to the group too
         dist.destroy_process_group()
 
 

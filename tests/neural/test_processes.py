@@ -35,6 +35,7 @@ def test_two_processes_share_one_run(photo_folder, tmp_path):
     torch.testing.assert_close(weights("resumed", 0), weights("alone", 0), rtol=0, atol=0)
 
     first, second = (json.loads((tmp_path / f"notes-{r}.json").read_text()) for r in (0, 1))
+    assert not [name for name in first["threads"] + second["threads"] if "gloo" in name]
     assert first["written"] and not second["written"]
     assert (first["observed"], second["observed"]) == (5, 4)
     assert first["counted"] == pytest.approx(36 / (1 - 2.718282**-0.25), rel=1e-3)

@@ -53,4 +53,5 @@ with processes.together():
     assert train("--backbone", "bird-cnn", "--baseline") == 0
     name = "alone"
     assert train("--augment") == 0
+notes["threads"] = [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]
 (out / f"notes-{rank}.json").write_text(json.dumps(notes))
