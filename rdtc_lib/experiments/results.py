@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rdtc_lib.answer_tree import answer_tree, unnamed_questions
 from rdtc_lib.datasets.builtin import DATA_FOLDER
-from rdtc_lib.features import Feature
 from rdtc_lib.storage import read_document, write_document
-from rdtc_lib.tree import LEAF, Tree
+from rdtc_lib.tree import Tree
 
 FORMAT, VERSION = "rdtc-results", 1
 RESULTS_FOLDER = DATA_FOLDER / "results"
@@ -71,7 +71,8 @@ class Results:
         entry["tree"] = tree and _pack(tree)
         entry |= {"seconds": round(time.perf_counter() - started, 1), "machine": _machine(hardware)}
         self.runs = Results(self.path).runs  # another command may have added some meanwhile
-        self.runs += [entry for _ in self.missing([case])]
+        if self.missing([case]):
+            self.runs.append(entry)
         body = {"command": self.command, "data": self.data, "runs": self.runs}
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_document(self.path, FORMAT, VERSION, body)
@@ -99,7 +100,7 @@ def _rounded(figures: dict[str, Any]) -> dict[str, Any]:
 def _pack(tree: Tree) -> dict[str, Any]:
     kept = tree.value >= SMALLEST_KEPT * tree.value.max(1, keepdims=True)
     return {
-        "named": tree.features[0].name != "Question 0",
+        "named": [f.name for f in tree.features] != unnamed_questions(len(tree.features)),
         "n_questions": len(tree.features),
         "feature": tree.feature.tolist(),
         "yes": tree.yes.tolist(),
@@ -113,21 +114,10 @@ def _pack(tree: Tree) -> dict[str, Any]:
 
 
 def _unpack(packed: dict[str, Any], data: dict[str, Any]) -> Tree:
-    yes, rows = np.array(packed["yes"]), np.array(packed["rows"], dtype=float)
+    feature, yes, rows, errors = (np.array(packed[k]) for k in ("feature", "yes", "rows", "errors"))
     value = np.zeros((len(yes), len(data["classes"])))
     for node, guess in enumerate(packed["guess"]):
         value[node, list(map(int, guess))] = list(guess.values())
-    unnamed = [f"Question {k}" for k in range(packed["n_questions"])]
-    names = data["attributes"] if packed["named"] else unnamed
-    return Tree(
-        features=tuple(Feature(name, "answer") for name in names),
-        classes=np.array(data["classes"]),
-        feature=np.array(packed["feature"]),
-        yes=yes,
-        no=np.where(yes == LEAF, LEAF, yes + 1),
-        threshold=np.full(len(yes), 0.5),
-        missing_yes=np.zeros(len(yes), dtype=bool),
-        value=value / value.sum(1, keepdims=True),
-        weight=rows,
-        impurity=np.array(packed["errors"]) / np.maximum(rows, 1),
-    )
+    value /= value.sum(1, keepdims=True)
+    names = data["attributes"] if packed["named"] else unnamed_questions(packed["n_questions"])
+    return answer_tree(names, np.array(data["classes"]), feature, yes, value, rows, errors)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from rdtc_lib.features import Feature
+from rdtc_lib.answer_tree import answer_tree
 from rdtc_lib.neural.network import RDTC
 from rdtc_lib.neural.questioner import State
 from rdtc_lib.tree import LEAF, Tree
@@ -58,17 +58,5 @@ def distil(
         rows, place = rows[grows[place]], place[grows[place]]
         place = yes[place] - n_nodes + ~answers[rows, feature[place]]
 
-    feature, yes, belief, weight, errors = map(np.concatenate, zip(*levels, strict=True))
-    tree = Tree(
-        features=tuple(Feature(question, "answer") for question in questions),
-        classes=classes,
-        feature=feature,
-        yes=yes,
-        no=np.where(yes == LEAF, LEAF, yes + 1),
-        threshold=np.full(n_nodes, 0.5),
-        missing_yes=np.zeros(n_nodes, dtype=bool),
-        value=belief.astype(np.float64),
-        weight=weight.astype(np.float64),
-        impurity=errors / np.maximum(weight, 1),
-    )
+    tree = answer_tree(questions, classes, *map(np.concatenate, zip(*levels, strict=True)))
     return tree if strength is None else tree.prune(strength)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from rdtc_lib.answer_tree import unnamed_questions
 from rdtc_lib.neural.backbones import Backbone
 from rdtc_lib.neural.baseline import SoftmaxNetwork
 from rdtc_lib.neural.checkpoints import Checkpoint
@@ -63,7 +64,7 @@ def fit_rdtc(
 
     held_out, rows = task.held_out(validation), task.prepared(task.inputs)
     history = train(network, rows, task.labels, table, held_out, device, progress, checkpoint)
-    questions = questions or [f"Question {k}" for k in range(settings.n_questions)]
+    questions = questions or unnamed_questions(settings.n_questions)
     answers = observe(network, rows) > 0.5
     tree = distil(network, answers, task.labels, task.classes, questions, settings.ccp_alpha)
     return TrainedRDTC(network, tree, task.n_features, history, table, task.frozen)
